@@ -1,0 +1,1 @@
+"""Folds reports into counters, and estimates from them."""

@@ -1,0 +1,3 @@
+from hubbub_cli.main import main
+
+main()
