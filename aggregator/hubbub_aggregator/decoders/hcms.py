@@ -23,8 +23,13 @@ class HcmsDecoder(IntegerDecoder[HcmsRandomizer], HashedDecoder[HcmsRandomizer])
         block = row_block(counters, rows, 2 * self.family.buckets)
         return _hadamard_transform(block[:, ::2] - block[:, 1::2]) * self._gain
 
-    def variance(self) -> tuple[float, float]:
-        return self._gain**2, self._gain**2 - 1
+    @property
+    def rare_variance(self) -> float:
+        return self._gain**2
+
+    @property
+    def slope(self) -> float:
+        return -1.0
 
 
 def _hadamard_transform(rows: Floats) -> Floats:
@@ -35,6 +40,8 @@ def _hadamard_transform(rows: Floats) -> Floats:
         side = min(32, shape[1] // done)
         indices = np.arange(side)
         matrix = 1.0 - 2 * (np.bitwise_count(indices[:, np.newaxis] & indices) & 1)
-        rows = rows.reshape(-1, side) @ matrix if done == 1 else matrix @ rows.reshape(-1, side, done)
+        rows = (
+            rows.reshape(-1, side) @ matrix if done == 1 else matrix @ rows.reshape(-1, side, done)
+        )
         done *= side
     return rows.reshape(shape)

@@ -5,28 +5,30 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from hubbub.randomizers import Codes
 from hubbub.randomizers.geometry import Geometry
 from hubbub.randomizers.integers import Boost
 from hubbub.randomizers.projective import ProjectiveRandomizer
 from hubbub_aggregator.counters import Counters
 from hubbub_aggregator.decoders.base import IntegerDecoder
-from hubbub_aggregator.decoders.frequency import Counts, Floats, FrequencyDecoder, from_support
+from hubbub_aggregator.decoders.frequency import Floats, Support, SupportDecoder
 
 
-class ProjectiveDecoder(
-    IntegerDecoder[ProjectiveRandomizer], FrequencyDecoder[ProjectiveRandomizer]
-):
-    def count(self, counters: Counters, codes: Codes) -> Counts:
-        randomizer = self.randomizer
-        first = len(randomizer.kind.labels) + 1
-        support = supports(randomizer.geometry, counters.dense(np.float64), first)[codes]
-        own, other = support_chances(randomizer.geometry, randomizer.boost)
-        return from_support(support, counters.reports, own, other)
+class ProjectiveDecoder(IntegerDecoder[ProjectiveRandomizer], SupportDecoder[ProjectiveRandomizer]):
+    @property
+    def support(self) -> Support:
+        return support_of(self.randomizer.geometry, self.randomizer.boost)
+
+    def supporters(self, counters: Counters) -> Floats:
+        first = len(self.randomizer.kind.labels) + 1
+        return supports(self.randomizer.geometry, counters.dense(np.float64), first)
 
 
-def support_chances(geometry: Geometry, boost: Boost) -> tuple[float, float]:
-    return geometry.support(boost.high / boost.low)
+def support_of(geometry: Geometry, boost: Boost) -> Support:
+    own, other = geometry.support(boost.high / boost.low)
+    with_own = geometry.overlap * boost.high
+    # On average over the pairs, given that every output supports `favoured` points in all.
+    two_others = (other * (geometry.favoured - 1) - with_own) / (geometry.points - 2)
+    return Support(own, other, with_own, two_others)
 
 
 def supports(geometry: Geometry, histogram: Floats, first: int) -> Floats:

@@ -1,0 +1,1 @@
+"""RAPPOR's decoder, and the files of Google's implementation."""
