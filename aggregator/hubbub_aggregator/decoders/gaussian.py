@@ -1,0 +1,8 @@
+"""Decodes the discrete Gaussian mechanism for a number."""
+
+from hubbub.randomizers.gaussian import GaussianRandomizer
+from hubbub_aggregator.decoders.grid import GridDecoder
+
+
+class GaussianDecoder(GridDecoder[GaussianRandomizer]):
+    """The mean output is linear in the level as it stands."""

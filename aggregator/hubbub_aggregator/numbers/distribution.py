@@ -1,0 +1,74 @@
+"""One definition's devices, spread over its range."""
+
+import numpy as np
+from scipy.special import softmax
+
+from hubbub.definition import Definition
+from hubbub_aggregator.counters import Counters
+from hubbub_aggregator.decoders import decoder_for
+from hubbub_aggregator.decoders.grid import Floats, GridDecoder
+from hubbub_aggregator.numbers.cells import Cells, layouts
+from hubbub_aggregator.numbers.posterior import fit
+from hubbub_aggregator.numbers.tally import Tally
+
+
+class Distribution:
+    """`lean` matters where reports cannot tell cells apart: −1 settles every such doubt so as to
+    make a total least, +1 to make it most, and 0 leaves it to the prior."""
+
+    def __init__(self, definition: Definition, counters: Counters) -> None:
+        decoder = decoder_for(definition)
+        assert isinstance(decoder, GridDecoder)
+        self._decoder = decoder
+        self._randomizer = decoder.randomizer
+        self._observed = counters.dense(np.float64)
+        self._layouts = layouts(definition)
+        self._posteriors = [
+            fit(np.add.reduceat(self._observed, cells.groups), cells.channel, cells.positions)
+            for cells in self._layouts
+        ]
+        self._odds = softmax([posterior.log_evidence for posterior in self._posteriors])
+        first, last = decoder.distinct_levels
+        self._distinct = first / self._randomizer.steps, last / self._randomizer.steps
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return self._distinct != (0, 1)
+
+    def sum_of_positions(self, origin: float, span: float, lean: int) -> Tally:
+        """The sum of (value − origin)/span. It is unbiased: the prior shapes its variance alone."""
+        likeliest = int(self._odds.argmax())
+        positions, devices = self._layouts[likeliest].positions, self._posteriors[likeliest].counts
+        sums = self._decoder.weights @ self._observed
+        first, last = self._distinct
+        if lean:
+            doubtful = positions <= first if lean < 0 else positions >= last
+            sums[1] += devices[:-1] @ doubtful * (-first if lean < 0 else 1 - last)
+        else:
+            sums[1] += devices[:-1] @ (positions - positions.clip(first, last))
+        kind = self._randomizer.kind
+        rescale = np.array([[(kind.min - origin) / span, kind.span / span], [1, 0]])
+        covariance = rescale @ self._decoder.covariance(positions, devices) @ rescale.T
+        return Tally((rescale @ sums)[None], covariance[None])
+
+    def devices_between(self, lows: Floats, highs: Floats, lean: int, *, closed: bool) -> Tally:
+        """Devices from each low up to each high; `closed` says that the highs are included."""
+        starts, stops = self._randomizer.levels(lows), self._randomizer.levels(highs) + closed
+        tallies = []
+        for cells, posterior in zip(self._layouts, self._posteriors, strict=True):
+            inside = cells.shares_below(stops) - cells.shares_below(starts)
+            self._settle(inside, cells, lean)
+            counts, covariance = posterior.counts[:-1], posterior.covariance[:-1, :-1]
+            tallies.append(Tally.of(inside, counts, covariance))
+        means = np.tensordot(self._odds, [tally.means for tally in tallies], 1)
+        spreads = [
+            tally.covariances + np.einsum("ij,ik->ijk", tally.means - means, tally.means - means)
+            for tally in tallies
+        ]
+        return Tally(means, np.tensordot(self._odds, spreads, 1))
+
+    def _settle(self, inside: Floats, cells: Cells, lean: int) -> None:
+        if lean:
+            first, last = self._distinct
+            for alike in (cells.positions <= first, cells.positions >= last):
+                inside[:, alike] = lean * (lean * inside[:, alike]).max(axis=1, keepdims=True)
