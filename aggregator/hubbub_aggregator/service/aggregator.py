@@ -1,0 +1,104 @@
+"""A running aggregator: what its routes and jobs share."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+
+from prometheus_client import CollectorRegistry, Gauge
+
+from hubbub.plan import Metric, Plan
+from hubbub_aggregator.question import Sketch
+from hubbub_aggregator.service.answers import Answers
+from hubbub_aggregator.service.catalogue import Catalogue, CatalogueReader, Selection
+from hubbub_aggregator.service.folding import Folder
+from hubbub_aggregator.service.retention import Sweeper, first_retained
+from hubbub_aggregator.service.settings import AggregatorSettings
+from hubbub_aggregator.service.sums import RollupKeeper, Snapshot
+from hubbub_store import Database, backlog
+from hubbub_store.definitions import KnownDefinitions
+from hubbub_store.serving import Clock, Job, Refused, utc_today
+
+# Questions in a burst share one look at the store.
+CATALOGUE_SECONDS = 0.2
+# How long a question waits for reports that are acknowledged but not yet folded.
+CATCH_UP_SECONDS = 1.0
+
+
+class Aggregator:
+    def __init__(
+        self, plan: Plan, database: Database, settings: AggregatorSettings, clock: Clock
+    ) -> None:
+        self.plan = plan
+        self.database = database
+        self.settings = settings
+        self.registry = CollectorRegistry()
+        self.answers = Answers()
+        self._clock = clock
+        self._known = KnownDefinitions(database, plan)
+        self._catalogue = CatalogueReader(database, plan, self._first_retained)
+        self._look: asyncio.Task[Catalogue] | None = None
+        self._looked_at = self._caught_up_at = -float("inf")
+        self.folder = Folder(database, self._known, self.registry)
+        self.sweeper = Sweeper(database, plan, self.today)
+        self.rollups = RollupKeeper(database, self._known, self._catalogue)
+        # A restart is how a fix or a newer release arrives.
+        backlog.release_quarantine(database)
+
+        pending = Gauge("hubbub_pending_reports", "Not yet folded.", registry=self.registry)
+        pending.set_function(lambda: sum(self._catalogue.read().pending.values()))
+        set_aside = Gauge("hubbub_quarantined_reports", "Unfoldable.", registry=self.registry)
+        set_aside.set_function(lambda: sum(self._catalogue.latest.quarantined.values()))
+
+    def jobs(self) -> list[Job]:
+        return [
+            Job("fold", 0.02, self.folder.step),
+            Job("retention", 60, self.sweeper.step),
+            Job("rollups", 5, self.rollups.step),
+        ]
+
+    def today(self) -> date:
+        return utc_today(self._clock)
+
+    def metric(self, name: str) -> Metric:
+        if name not in self.plan.metrics:
+            detail = f"The plan's metrics are {', '.join(self.plan.metrics)}."
+            raise Refused(404, "unknown_metric", detail)
+        return self.plan.metrics[name]
+
+    async def catalogue(self, max_age: float = CATALOGUE_SECONDS) -> Catalogue:
+        now = time.monotonic()
+        if self._look is None or now - self._looked_at >= max_age:
+            self._looked_at = now
+            self._look = asyncio.create_task(asyncio.to_thread(self._catalogue.read))
+        return self._look.result() if self._look.done() else await asyncio.shield(self._look)
+
+    async def caught_up(self, metric: Metric) -> Catalogue:
+        """The catalogue, after a short wait for the metric's pending reports.
+
+        Whoever uploads and then asks finds the upload counted. Under steady traffic, where there
+        is always something pending, only one question a second waits.
+        """
+        catalogue = await self.catalogue()
+        now = time.monotonic()
+        if metric.name not in catalogue.pending or now - self._caught_up_at < CATCH_UP_SECONDS:
+            return catalogue
+        self._caught_up_at = now
+        moment = self.folder.hurry()
+        while not self.folder.has_reached(moment) and time.monotonic() < now + CATCH_UP_SECONDS:
+            await asyncio.sleep(0.01)
+        return await self.catalogue(max_age=0)
+
+    @contextmanager
+    def snapshot(self, metric: Metric) -> Iterator[Snapshot]:
+        with self.database.reading() as connection:
+            yield Snapshot(connection, self._known, metric.name, self._first_retained())
+
+    def sketches(self, metric: Metric, selection: Selection) -> list[Sketch]:
+        """Blocks. The selected reports, as one sketch for each definition."""
+        with self.snapshot(metric) as snapshot:
+            return snapshot.add_up(selection.pick(snapshot.sizes))
+
+    def _first_retained(self) -> date:
+        return first_retained(self.plan, self.today())
