@@ -1,0 +1,108 @@
+"""Where map-and-sum work runs: this machine's cores, or a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import ExitStack
+from itertools import chain, islice
+from typing import Self, TypeVar
+
+from hubbub.errors import HubbubError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# One task runs while the next waits: workers never idle, and results cannot pile up.
+TASKS_IN_FLIGHT_PER_WORKER = 2
+CLUSTER_TIMEOUT_SECONDS = 20
+
+
+class Workers:
+    """An ordered, bounded `map` on a process pool or, given a `scheduler` address, on Dask.
+
+    With `processes=1` everything runs in the calling process.
+    """
+
+    def __init__(self, scheduler: str | None = None, processes: int | None = None) -> None:
+        self.count = processes or _usable_cores()
+        self._scheduler = scheduler
+        self._executor: Executor | None = None
+        self._resources = ExitStack()
+        self._lost_worker: type[Exception] = BrokenExecutor
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._resources.close()
+        self._executor = None
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Yield `function(item)` in the order of `items`, reading only a few items ahead."""
+        remaining = iter(items)
+        first = list(islice(remaining, 2))
+        everything = chain(first, remaining)
+        if self._scheduler is None and (self.count == 1 or len(first) < 2):
+            yield from map(function, everything)
+            return
+        executor = self._started()
+        in_flight: deque[Future[Result]] = deque()
+        try:
+            for item in everything:
+                in_flight.append(executor.submit(function, item))
+                if len(in_flight) >= TASKS_IN_FLIGHT_PER_WORKER * self.count:
+                    yield in_flight.popleft().result()
+            while in_flight:
+                yield in_flight.popleft().result()
+        except self._lost_worker as error:
+            raise HubbubError(
+                "a worker process was killed before it finished, most likely for lack of memory"
+            ) from error
+        finally:
+            for future in in_flight:
+                future.cancel()
+
+    def _started(self) -> Executor:
+        if self._executor is None:
+            self._executor = self._join(self._scheduler) if self._scheduler else self._start_pool()
+        return self._executor
+
+    def _start_pool(self) -> Executor:
+        # Spawned, since a fork would copy the locks of the caller's threads. Ctrl-C is left to the
+        # caller, which then shuts the pool down.
+        pool = ProcessPoolExecutor(
+            self.count,
+            multiprocessing.get_context("spawn"),
+            initializer=signal.signal,
+            initargs=(signal.SIGINT, signal.SIG_IGN),
+        )
+        return self._resources.enter_context(pool)
+
+    def _join(self, scheduler: str) -> Executor:
+        try:
+            from distributed import Client, KilledWorker
+        except ModuleNotFoundError as error:
+            raise HubbubError("--scheduler needs Dask: pip install 'hubbub[dask]'") from error
+        try:
+            client = Client(scheduler, timeout=CLUSTER_TIMEOUT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise HubbubError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
+        self._resources.callback(client.close)
+        try:
+            client.wait_for_workers(1, timeout=CLUSTER_TIMEOUT_SECONDS)
+        except TimeoutError as error:
+            raise HubbubError(f"the Dask scheduler at {scheduler} has no workers") from error
+        self.count = sum(client.nthreads().values())
+        self._lost_worker = KilledWorker
+        # Impure, or Dask would hash every argument and merge tasks that look alike.
+        executor: Executor = client.get_executor(pure=False)
+        return executor
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
