@@ -23,3 +23,8 @@ top_option = click.option(
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster."
 )
+decimal_option = click.option(
+    "--decimal",
+    type=click.Choice(["point", "comma"]),
+    help="The file's decimal mark, where numbers such as 1,234 leave it in doubt.",
+)

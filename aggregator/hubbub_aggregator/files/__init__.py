@@ -1,0 +1,1 @@
+"""Report files: one envelope a line, each ready to POST."""
