@@ -1,0 +1,55 @@
+"""Remembered RAPPOR: one permanent response, paid for once and reported again with fresh noise.
+
+Whatever let a device recognise "the same value as before" would let a reader of its disk test
+guesses too. So the response is tied to time and not to the value: it serves for the category's
+``remember_days``, and then a new one is drawn and paid for. Reports in between are functions of
+the response alone, so they cost nothing, and they look the same on idle and busy days.
+"""
+
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from hubbub.client.state import Database
+from hubbub.definition import Definition
+from hubbub.entropy import Entropy
+from hubbub.kinds import Value
+
+if TYPE_CHECKING:
+    from hubbub.randomizers.rappor import RapporRandomizer
+
+
+def remembers(definition: Definition) -> bool:
+    return bool(getattr(definition.settings, "remember", False))
+
+
+def permanent_response(definition: Definition, value: Value, entropy: Entropy) -> bytes:
+    rappor = cast("RapporRandomizer", definition.randomizer)
+    cohort = entropy.below(rappor.rows, 1)
+    bloom = rappor.bloom(rappor.encode([value]), np.zeros(1, np.intp), cohort)
+    return rappor.pack(cohort, rappor.permanent(bloom, entropy)).tobytes()
+
+
+def report_of(definition: Definition, permanent: bytes, entropy: Entropy) -> bytes:
+    rappor = cast("RapporRandomizer", definition.randomizer)
+    cohort, response = rappor.unpack(rappor.split(permanent))
+    return rappor.pack(cohort, rappor.instantaneous(response, entropy)).tobytes()
+
+
+def recall(db: Database, metric: str, digest: str, days: range) -> bytes | None:
+    """The response that was paid for on one of ``days``, if there is one."""
+    row = db.execute(
+        "SELECT permanent FROM remembered WHERE metric = ? AND digest = ? AND day >= ? AND day < ?",
+        (metric, digest, days.start, days.stop),
+    ).fetchone()
+    return row["permanent"] if row else None
+
+
+def keep(db: Database, metric: str, digest: str, day: int, permanent: bytes) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO remembered VALUES (?, ?, ?, ?)", (metric, digest, day, permanent)
+    )
+
+
+def forget_all(db: Database) -> None:
+    db.execute("DELETE FROM remembered WHERE true")
