@@ -3,10 +3,11 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import date
 from enum import Enum
 from typing import NamedTuple
 
-from sqlalchemy import insert
+from sqlalchemy import Connection, insert
 
 from hubbub_store import milestones
 from hubbub_store.database import Database
@@ -34,33 +35,42 @@ class Outcome(Enum):
 
 def store_uploads(database: Database, uploads: Sequence[Upload]) -> list[Outcome]:
     """Durably keep each upload whose receipt is new."""
-    # One order for all collectors, so that two groups with shared receipts cannot deadlock.
-    offered = sorted({(upload.key.day, upload.receipt) for upload in uploads})
-    claim = database.insert(receipts).on_conflict_do_nothing()
+    offered = [(upload.key.day, upload.receipt) for upload in uploads]
     with database.writing() as connection:
-        claimed = connection.execute(
-            claim.returning(receipts.c.day, receipts.c.id),
-            [{"day": day, "id": receipt} for day, receipt in offered],
-        )
-        new = {(day, receipt) for day, receipt in claimed.all()}
-        # Read after the insert: retention closes a day before it deletes the day's receipts,
-        # so a receipt that only looks new is always caught here.
-        closed_through = milestones.read(connection, Milestone.CLOSED_THROUGH)
-
-        outcomes = []
+        outcomes = claim_receipts(database, connection, offered)
         accepted = defaultdict(list)
-        for upload in uploads:
-            receipt = (upload.key.day, upload.receipt)
-            if closed_through is not None and upload.key.day <= closed_through:
-                outcomes.append(Outcome.DAY_CLOSED)
-            elif receipt in new:
-                new.remove(receipt)
+        for upload, outcome in zip(uploads, outcomes, strict=True):
+            if outcome is Outcome.ACCEPTED:
                 accepted[upload.key].append(upload)
-                outcomes.append(Outcome.ACCEPTED)
-            else:
-                outcomes.append(Outcome.REPEATED)
         if accepted:
             connection.execute(_INSERT_PENDING, [_one_row(*item) for item in accepted.items()])
+    return outcomes
+
+
+def claim_receipts(
+    database: Database, connection: Connection, offered: Sequence[tuple[date, bytes]]
+) -> list[Outcome]:
+    """An outcome for each day and id. Store the accepted ones in the same transaction."""
+    claim = database.insert(receipts).on_conflict_do_nothing()
+    claimed = connection.execute(
+        claim.returning(receipts.c.day, receipts.c.id),
+        # One order for all collectors, so that two groups with shared receipts cannot deadlock.
+        [{"day": day, "id": receipt} for day, receipt in sorted(set(offered))],
+    )
+    new = {(day, receipt) for day, receipt in claimed.all()}
+    # Read after the insert: retention closes a day before it deletes the day's receipts, so a
+    # receipt that only looks new is always caught here.
+    closed_through = milestones.read(connection, Milestone.CLOSED_THROUGH)
+
+    outcomes = []
+    for day, receipt in offered:
+        if closed_through is not None and day <= closed_through:
+            outcomes.append(Outcome.DAY_CLOSED)
+        elif (day, receipt) in new:
+            new.remove((day, receipt))
+            outcomes.append(Outcome.ACCEPTED)
+        else:
+            outcomes.append(Outcome.REPEATED)
     return outcomes
 
 

@@ -1,0 +1,16 @@
+"""Privacy accounting: what shuffling saves, and what many reports cost together."""
+
+from hubbub_aggregator.accounting.amplification import local_epsilon_for, shuffled_epsilon
+from hubbub_aggregator.accounting.bounds import Bound, Favoured, blanket, clones, variation_ratio
+from hubbub_aggregator.accounting.composition import composed_epsilon
+
+__all__ = [
+    "Bound",
+    "Favoured",
+    "blanket",
+    "clones",
+    "composed_epsilon",
+    "local_epsilon_for",
+    "shuffled_epsilon",
+    "variation_ratio",
+]

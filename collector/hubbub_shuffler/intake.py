@@ -1,0 +1,113 @@
+"""POST /v1/sealed from devices, and POST /v1/batches from an earlier shuffler."""
+
+from functools import partial
+
+from fastapi import APIRouter, Request, Response
+
+from hubbub.plan import Plan
+from hubbub.sealing import (
+    BATCHES_PATH,
+    SEALED_PATH,
+    BatchPart,
+    Keyring,
+    PartAcknowledgement,
+    SealedEnvelope,
+)
+from hubbub.sealing.messages import LAYER_BYTES
+from hubbub.wire import Acknowledgement
+from hubbub_collector.admission import check_day, day_too_old
+from hubbub_collector.opening import open_reports
+from hubbub_shuffler.window import Window
+from hubbub_store import Database
+from hubbub_store.mixing.pools import Arrival, hold
+from hubbub_store.serving import (
+    GroupCommit,
+    Refused,
+    json_body_schema,
+    parse,
+    refusal_responses,
+)
+from hubbub_store.serving.entrance import Entrance, relay_token_required
+from hubbub_store.uploads import Outcome
+
+
+class Intake:
+    """Takes off this shuffler's layer and holds what is under it. Ids become bare receipts."""
+
+    def __init__(self, plan: Plan, database: Database, keyring: Keyring, window: Window) -> None:
+        self._plan = plan
+        self._keyring = keyring
+        self._window = window
+        self.commits: GroupCommit[Arrival, Outcome] = GroupCommit(partial(hold, database))
+
+    async def take_envelope(self, body: bytes, is_relay: bool) -> Acknowledgement:
+        envelope = parse(SealedEnvelope, body)
+        if envelope.count > 1 and not is_relay:
+            raise relay_token_required()
+        if envelope.labels.metric not in self._plan.metrics:
+            raise Refused(422, "unknown_metric", "The shuffler's plan has no such metric.")
+        if self._window.is_closed_to_devices(envelope.labels.day):
+            raise day_too_old(self._plan)
+        arrival = await self._open(envelope)
+        if not arrival.reports:
+            detail = "Nothing opens with this key under these labels."
+            raise Refused(422, "unreadable", detail)
+        return await self._hold(arrival)
+
+    async def take_part(self, body: bytes, _is_relay: bool) -> PartAcknowledgement:
+        part = parse(BatchPart, body)
+        # Unreadable reports keep their places, so one of them cannot leave a batch too small.
+        arrival = (await self._open(part))._replace(
+            reports=part.count, batch=part.batch, batch_size=part.batch_size
+        )
+        status = (await self._hold(arrival)).status
+        return PartAcknowledgement(id=part.id, status=status, unreadable=0)
+
+    async def _open(self, envelope: SealedEnvelope) -> Arrival:
+        labels = envelope.labels
+        check_day(self._plan, labels.day, self._window.today())
+        opened = await open_reports(self._keyring, envelope)
+        if len(labels.keys) == 1:
+            raise Refused(422, "malformed_reports", "There is no layer left for the collector.")
+        return Arrival(
+            receipt=bytes.fromhex(envelope.id),
+            day=labels.day,
+            labels=labels.peeled().canonical().decode(),
+            width=envelope.width - LAYER_BYTES,
+            reports=len(opened),
+            sealed=b"".join(opened),
+        )
+
+    async def _hold(self, arrival: Arrival) -> Acknowledgement:
+        outcome = await self.commits.submit(arrival, len(arrival.sealed))
+        if outcome is Outcome.DAY_CLOSED:
+            raise day_too_old(self._plan)
+        is_new = outcome is Outcome.ACCEPTED
+        return Acknowledgement(
+            id=arrival.receipt.hex(), status="accepted" if is_new else "repeated"
+        )
+
+
+def router(intake: Intake, entrance: Entrance) -> APIRouter:
+    routes = APIRouter(tags=["reports"])
+    refusals = refusal_responses(400, 401, 408, 413, 422, 429, 503)
+
+    @routes.post(
+        SEALED_PATH,
+        response_model=Acknowledgement,
+        responses=refusals,
+        openapi_extra=json_body_schema(SealedEnvelope),
+    )
+    async def post_sealed(request: Request) -> Response:
+        """Hold a sealed report. A 200 follows a durable commit; a repeat is held once."""
+        acknowledgement = await entrance.receive(request, intake.take_envelope)
+        return Response(acknowledgement.to_json(), media_type="application/json")
+
+    @routes.post(BATCHES_PATH, responses=refusals, openapi_extra=json_body_schema(BatchPart))
+    async def post_batch_part(request: Request) -> PartAcknowledgement:
+        """Hold a part of an earlier shuffler's batch. It needs the relay token."""
+        if not entrance.is_relay(request):
+            raise relay_token_required()
+        return await entrance.receive(request, intake.take_part)
+
+    return routes
