@@ -16,7 +16,7 @@ from hubbub_aggregator.service.folding import Folder
 from hubbub_aggregator.service.retention import Sweeper, first_retained
 from hubbub_aggregator.service.settings import AggregatorSettings
 from hubbub_aggregator.service.sums import RollupKeeper, Snapshot
-from hubbub_store import Database, backlog
+from hubbub_store import Database, StoreUnavailable, backlog
 from hubbub_store.definitions import KnownDefinitions
 from hubbub_store.serving import Clock, Job, Refused, utc_today
 
@@ -47,7 +47,7 @@ class Aggregator:
         backlog.release_quarantine(database)
 
         pending = Gauge("hubbub_pending_reports", "Not yet folded.", registry=self.registry)
-        pending.set_function(lambda: sum(self._catalogue.read().pending.values()))
+        pending.set_function(self._count_pending)
         set_aside = Gauge("hubbub_quarantined_reports", "Unfoldable.", registry=self.registry)
         set_aside.set_function(lambda: sum(self._catalogue.latest.quarantined.values()))
 
@@ -99,6 +99,13 @@ class Aggregator:
         """Blocks. The selected reports, as one sketch for each definition."""
         with self.snapshot(metric) as snapshot:
             return snapshot.add_up(selection.pick(snapshot.sizes))
+
+    def _count_pending(self) -> float:
+        try:
+            return sum(self._catalogue.read().pending.values())
+        except StoreUnavailable:
+            # The rest of the metrics page matters most during an outage.
+            return float("nan")
 
     def _first_retained(self) -> date:
         return first_retained(self.plan, self.today())

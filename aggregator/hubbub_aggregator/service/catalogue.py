@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property, lru_cache
+from itertools import groupby
 
 from hubbub.plan import OTHER, Plan
 from hubbub_store import Database, SketchKey, backlog
@@ -68,10 +69,15 @@ class Holdings:
             totals[size.key.segment] += size.reports
         return totals
 
-    def fingerprint(self, selection: Selection) -> tuple[date | None, int]:
-        """Changes whenever the selected days do: they only grow, or expire oldest first."""
-        days = [day for day in self.by_day if selection.first <= day <= selection.last]
-        return min(days, default=None), sum(map(self.by_day.__getitem__, days))
+    def fingerprint(self, selection: Selection) -> tuple[int, ...]:
+        """Changes when a selected day does, so that today's reports leave last week cached."""
+        first, last = selection.first, selection.last
+        return tuple([mark for day, mark in self._marks.items() if first <= day <= last])
+
+    @cached_property
+    def _marks(self) -> Mapping[date, int]:
+        days = groupby(self.sizes, lambda size: size.key.day)
+        return {day: hash(tuple(sizes)) for day, sizes in days}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,55 @@
+"""Both services, restarted on one database with an edited plan."""
+
+import pytest
+
+from tests.support.postgres import database_url
+from tests.support.servers import run_servers, scraped
+from tests.support.service_plan import PLAN, write_plan
+
+__all__ = ["database_url"]
+
+
+def test_whoever_uploads_and_then_asks_finds_the_upload_counted(
+    tmp_path, database_url, monkeypatch
+):
+    monkeypatch.setattr("hubbub_aggregator.service.aggregator.CATCH_UP_SECONDS", 30)
+    monkeypatch.setattr("hubbub_aggregator.service.folding.SHORTEST_REST", 60)
+    with run_servers(write_plan(tmp_path), tmp_path, database_url) as servers:
+        servers.upload("fruit", ["fig"] * 200)
+        assert servers.get("/v1/metrics/fruit/estimates")["reports"] == 200
+        page = servers.http.get(f"{servers.aggregator_url}/metrics")
+        assert scraped(page, "hubbub_folded_reports_total") == 200
+        assert "hubbub_pending_reports 0.0" in page.text
+        assert 0 < scraped(page, "hubbub_fold_lag_seconds") < 60
+
+
+def test_older_apps_keep_being_counted_and_are_never_mixed_in(tmp_path, database_url):
+    with run_servers(write_plan(tmp_path), tmp_path, database_url) as old:
+        old.upload("fruit", ["apple"] * 2000, segment={"locale": "en"})
+        late = old.envelope("fruit", ["apple"] * 1000, segment={"locale": "en"})
+
+    # Apple's number now means kiwi, epsilon is lower, and the metric is no longer split.
+    edited = PLAN.replace('["apple",', '["kiwi", "apple",').replace('by = ["locale"]', "")
+    plan = write_plan(tmp_path, edited.replace("daily_epsilon = 4", "daily_epsilon = 3"))
+    with run_servers(plan, tmp_path, database_url) as new:
+        assert new.post(late, relay=True).status_code == 200
+        new.upload("fruit", ["kiwi"] * 1000)
+        new.settle()
+        body = new.get("/v1/metrics/fruit/estimates", top=2)
+    assert (body["reports"], body["epsilon"]) == (4000, 4)
+    for row, (value, count) in zip(
+        body["estimates"], [("apple", 3000), ("kiwi", 1000)], strict=True
+    ):
+        # Five standard errors: a false failure in a million seeds.
+        assert (row["value"], row["unbiased"]) == (
+            value,
+            pytest.approx(count, abs=5 * row["stderr"]),
+        )
+
+
+def test_reports_made_with_another_hash_seed_are_refused(tmp_path):
+    theirs = write_plan(tmp_path, PLAN.replace("rows = 16", "rows = 16, seed = 7"))
+    with run_servers(write_plan(tmp_path), tmp_path) as servers:
+        servers.plan = theirs
+        response = servers.post(servers.envelope("query", ["news"]))
+        assert (response.status_code, response.json()["reason"]) == (422, "unknown_digest")
