@@ -1,0 +1,81 @@
+"""Discovery's default: the whole epsilon goes to one level of the string's tree code."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from hubbub.entropy import Entropy
+from hubbub.kinds.text import Text
+from hubbub.randomizers.base import Codes, Reports
+from hubbub.randomizers.geometry import best_geometry
+from hubbub.randomizers.hashing import HashSettings
+from hubbub.randomizers.integers import Boost, IntegerRandomizer, Integers
+from hubbub.randomizers.tree_code import TreeCode
+from hubbub.schema import Whole
+
+# With this many levels, collisions add a few percent to the noise of a million reports.
+_LEAST_LEVELS = 64
+# A level can tell apart about half a character of the longest scripts.
+_LEVELS_PER_CHARACTER = 2
+# How far the number of buckets may exceed the one asked for, for the sake of a better geometry.
+_BUCKET_SLACK = 16
+
+
+class PrefixSettings(HashSettings):
+    buckets: Annotated[Whole, Field(ge=64, le=1 << 15)] = 2048
+
+
+class LevelRandomizer(IntegerRandomizer):
+    """Picks a level, and sends level·points + a point likelier to lie in (its bucket + D).
+
+    Its codes hold a bucket for every level.
+
+    Proof: the level does not depend on the value, and the point is a `Boost` whose `low` and
+    `high` are the same for every bucket. So it holds however values are turned into buckets.
+    """
+
+    def __init__(self, levels: int, epsilon: float, buckets: int) -> None:
+        self.levels = levels
+        self.geometry = best_geometry(buckets, epsilon, _BUCKET_SLACK * buckets)
+        super().__init__(levels * self.geometry.points)
+        self.boost = Boost(self.geometry.points, self.geometry.favoured, epsilon)
+        self.epsilon = self.boost.epsilon
+
+    def draw(self, codes: Codes, entropy: Entropy) -> Integers:
+        levels = entropy.below(self.levels, len(codes))
+        buckets = codes[np.arange(len(codes)), levels].astype(np.int64)
+        points = self.boost.draw(self.geometry.favourites(buckets, entropy), entropy)
+        return levels * self.geometry.points + points
+
+    def log_probability(self, codes: Codes, pick: int, reports: Reports) -> NDArray[np.float64]:
+        levels, points = np.divmod(self.unpack(reports).astype(np.int64), self.geometry.points)
+        favoured = self.geometry.favours(codes[pick, levels], points)
+        return self.boost.log_probability(favoured) - math.log(self.levels)
+
+
+class PrefixRandomizer(LevelRandomizer):
+    Settings = PrefixSettings
+
+    def __init__(
+        self, kind: Text, epsilon: float, settings: PrefixSettings, *, gradual: bool = True
+    ) -> None:
+        self.kind, self._seed, self._gradual = kind, settings.seed, gradual
+        levels = max(_LEAST_LEVELS, _LEVELS_PER_CHARACTER * kind.length)
+        super().__init__(levels, epsilon, settings.buckets)
+
+    @cached_property
+    def code(self) -> TreeCode:
+        return TreeCode(self.kind.most_bytes, self.levels, self._seed, gradual=self._gradual)
+
+    def encode(self, values: Sequence[str | None]) -> Codes:
+        return self.code.paths(utf8(values), self.geometry.points)
+
+
+def utf8(values: Sequence[str | None]) -> list[bytes]:
+    """No canonical text is empty, so the empty string can stand for nothing."""
+    return [(value or "").encode() for value in values]
