@@ -1,0 +1,180 @@
+"""A definition's error before there is any data. The variances come from its estimator."""
+
+import math
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
+from functools import cached_property
+from typing import ClassVar
+
+from hubbub.definition import Definition
+from hubbub.kinds import Listed
+from hubbub.kinds.number import Number
+from hubbub.kinds.vector import Vector
+from hubbub_aggregator.advice.scenario import MAX_DEVICES
+from hubbub_aggregator.advice.trust import central_stderr
+from hubbub_aggregator.decoders import decoder_for
+from hubbub_aggregator.decoders.frequency import FrequencyDecoder
+from hubbub_aggregator.estimation import family
+from hubbub_aggregator.frequencies.significance import significance_cut
+from hubbub_aggregator.results import Z_95
+
+
+@dataclass(frozen=True)
+class Forecast(ABC):
+    definition: Definition
+    active_share: float
+    # How many strings a text metric is scored against.
+    candidates: int
+
+    # What `stderr` and `detectable_share` mean for this kind.
+    explanation: ClassVar[str]
+    # Above this detectable share, a metric tells next to nothing.
+    hopeless_share: ClassVar[float] = 0.05
+
+    @abstractmethod
+    def stderr(self, reports: float) -> float: ...
+
+    @abstractmethod
+    def central_stderr(self, reports: float, days: int) -> float:
+        """The same figure if a trusted server took raw values and added noise once a day."""
+
+    @abstractmethod
+    def share_of(self, stderr: float, reports: float) -> float:
+        """The smallest share that stands out from this much noise."""
+
+    @abstractmethod
+    def describe(self, share: float) -> str:
+        """Ends the sentence "These devices ..."."""
+
+    def detectable_share(self, reports: float) -> float:
+        return self.share_of(self.stderr(reports), reports)
+
+    def devices_needed(self, goal: float, reports_each: float) -> int | None:
+        fleets = range(1, 1000 * MAX_DEVICES)
+        first = bisect_left(
+            fleets, True, key=lambda devices: self.detectable_share(devices * reports_each) <= goal
+        )
+        return round_up(fleets[first]) if first < len(fleets) else None
+
+
+class CountForecast(Forecast):
+    explanation = (
+        "The standard error is that of a rare value's count. A value at the smallest detectable "
+        "share of active devices is found significant half the time."
+    )
+
+    @cached_property
+    def _variance(self) -> float:
+        decoder = decoder_for(self.definition)
+        assert isinstance(decoder, FrequencyDecoder)
+        return decoder.rare_variance
+
+    def stderr(self, reports: float) -> float:
+        return math.sqrt(reports * self._variance)
+
+    def central_stderr(self, reports: float, days: int) -> float:
+        # A device that changes its value takes one from a count and adds one to another.
+        return math.sqrt(days) * central_stderr(self.definition.epsilon, sensitivity=2)
+
+    def share_of(self, stderr: float, reports: float) -> float:
+        kind = self.definition.kind
+        tested = len(kind.labels) if isinstance(kind, Listed) else self.candidates
+        return significance_cut(tested) * stderr / (reports * self.active_share)
+
+    def describe(self, share: float) -> str:
+        if share >= 1:
+            return "cannot detect even a value that every active device has"
+        return f"can detect only values that {percent(share)} or more of active devices have"
+
+
+class MeanForecast(Forecast):
+    """For the kinds whose result is a mean over active devices."""
+
+    @property
+    @abstractmethod
+    def variance(self) -> float:
+        """The number of reports times the variance of the mean, or of one of its coordinates."""
+
+    def stderr(self, reports: float) -> float:
+        return math.sqrt(self.variance / reports)
+
+
+class NumberForecast(MeanForecast):
+    explanation = (
+        "The standard error is that of the mean, in the metric's unit. The smallest detectable "
+        "share is the half-width of its 95% interval, as a part of the range from min to max."
+    )
+
+    @cached_property
+    def variance(self) -> float:
+        from hubbub_aggregator.numbers.prediction import mean_variance
+
+        return mean_variance(self.definition, self.active_share)
+
+    @property
+    def _span(self) -> float:
+        assert isinstance(kind := self.definition.kind, Number)
+        return kind.max - kind.min
+
+    def central_stderr(self, reports: float, days: int) -> float:
+        of_sum = math.sqrt(days) * central_stderr(self.definition.epsilon, self._span)
+        return of_sum / (reports * self.active_share)
+
+    def share_of(self, stderr: float, reports: float) -> float:
+        return Z_95 * stderr / self._span
+
+    def describe(self, share: float) -> str:
+        return f"give the mean to within {percent(share)} of its range"
+
+
+class VectorForecast(MeanForecast):
+    explanation = (
+        "The standard error is that of one coordinate of the mean. The smallest detectable share "
+        "is the length of the mean's error, as a part of the clip."
+    )
+    # A model learns from steps far noisier than any figure that a person would read.
+    hopeless_share = 0.5
+
+    @cached_property
+    def variance(self) -> float:
+        from hubbub_aggregator.vectors.prediction import squared_error
+
+        return squared_error(self.definition, self.active_share) / self._kind.size
+
+    @property
+    def _kind(self) -> Vector:
+        assert isinstance(kind := self.definition.kind, Vector)
+        return kind
+
+    def central_stderr(self, reports: float, days: int) -> float:
+        of_sum = central_stderr(self.definition.epsilon, 2 * self._kind.clip, self._kind.size)
+        return math.sqrt(days) * of_sum / (reports * self.active_share)
+
+    def share_of(self, stderr: float, reports: float) -> float:
+        return math.sqrt(self._kind.size) * stderr / self._kind.clip
+
+    def describe(self, share: float) -> str:
+        return f"give the mean with an error {percent(share)} as long as the clip"
+
+
+_FORECASTS: dict[str, type[Forecast]] = {
+    "frequencies": CountForecast,
+    "joint": CountForecast,
+    "numbers": NumberForecast,
+    "vectors": VectorForecast,
+}
+
+
+def forecast_for(definition: Definition, active_share: float, candidates: int) -> Forecast:
+    return _FORECASTS[family(definition.kind)](definition, active_share, candidates)
+
+
+def percent(share: float) -> str:
+    return f"{Context(prec=2).create_decimal(share * 100).normalize():,f}%"
+
+
+def round_up(devices: float) -> int:
+    """To two digits: a forecast is no more exact than that."""
+    return math.ceil(Context(prec=2, rounding=ROUND_CEILING).create_decimal(devices))

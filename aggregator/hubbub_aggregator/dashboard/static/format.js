@@ -1,0 +1,31 @@
+const formatter = (options) => {
+  const format = new Intl.NumberFormat("en", options);
+  return (value) => (Number.isFinite(value) ? format.format(value).replace("-", "−") : "–");
+};
+
+export const whole = formatter({ maximumFractionDigits: 0, signDisplay: "negative" });
+export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
+export const percent = formatter({ style: "percent", maximumSignificantDigits: 3 });
+export const roughPercent = formatter({ style: "percent", maximumSignificantDigits: 2 });
+
+/** Three significant digits, or the whole number where that says more. */
+export const amount = formatter({
+  maximumSignificantDigits: 3,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+});
+
+const privacyLoss = formatter({
+  maximumSignificantDigits: 3,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+  roundingMode: "ceil",
+});
+
+/** Rounded up, since a privacy loss may be overstated and never understated. */
+export const epsilon = (value) => `ε = ${privacyLoss(value)}`;
+export const chanceOfFailure = (delta) => `δ = ${Number(delta.toPrecision(3)).toExponential()}`;
+
+export const interval = ({ low, high }, format = whole) => `${format(low)} to ${format(high)}`;
+export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const sum = (values) => values.reduce((total, value) => total + value, 0);

@@ -1,0 +1,102 @@
+import { palette } from "../chart.js";
+import { badge, card, columns, element, figures, heading, link, muted, state, table } from "../dom.js";
+import { amount, chanceOfFailure, compact, epsilon, plural, roughPercent, sum, whole } from "../format.js";
+import { dayAxis, uprightBars } from "../plots.js";
+import { region } from "../region.js";
+import { metricRoute } from "../route.js";
+
+const metricLink = (name) => link(`#${metricRoute(name)}`, name);
+
+function reportsByDay(metrics) {
+  const totals = new Map();
+  for (const { day, reports } of metrics.flatMap((metric) => metric.days)) {
+    totals.set(day, (totals.get(day) ?? 0) + reports);
+  }
+  return [...totals].sort().map(([day, reports]) => ({ day, reports }));
+}
+
+function traffic({ plan, metrics }) {
+  const days = reportsByDay(metrics);
+  if (!days.length) {
+    return state(
+      "No reports yet",
+      "Devices upload once their first day has closed, and this page fills by itself. To try it now, run hubbub simulate with --collector.",
+    );
+  }
+  const latest = days.at(-1);
+  const bars = days.map(({ day, reports }) => ({ x: day, value: reports, details: [day, plural(reports, "report")] }));
+  const daysWith = (metric) => metric.days.filter(({ reports }) => reports).length;
+  return [
+    figures(
+      { label: "Reports", value: compact(sum(days.map(({ reports }) => reports))), note: "all of them randomized" },
+      { label: "Latest day", value: compact(latest.reports), note: latest.day },
+      { label: "Days with reports", value: whole(days.length), note: `kept for ${plural(plan.retention_days, "day")}` },
+      { label: "Daily budget", value: epsilon(plan.daily_epsilon), note: "all categories together" },
+    ),
+    card(
+      "Reports by day",
+      "Busy and idle devices send the same number of reports, so this shows the fleet's size and not its activity.",
+      uprightBars("Reports by day", bars, {
+        height: 200,
+        xaxis: dayAxis(days.map(({ day }) => day)),
+        yaxis: { tickformat: "~s" },
+      }),
+    ),
+    card(
+      "Metrics",
+      null,
+      table("Metrics", metrics, {
+        Metric: ({ name }) => metricLink(name),
+        Reports: ({ reports }) => (reports < plan.min_reports ? [badge("not enough data", "warning"), " ", whole(reports)] : whole(reports)),
+        Days: (metric) => whole(daysWith(metric)),
+        Kind: ({ kind }) => kind,
+        Mechanism: ({ mechanism }) => mechanism,
+        "ε a report": (metric) => amount(metric.epsilon),
+      }),
+    ),
+  ];
+}
+
+function budget({ name, daily_epsilon, reports_per_day, metrics, losses }) {
+  const colour = (at) => ({ background: palette().series(at) });
+  const part = ({ chance }, at) => element("i", { style: { ...colour(at), flex: chance } });
+  const entry = (metric, at) =>
+    element("li", {}, element("i", { style: colour(at) }), metricLink(metric.name), ` ${roughPercent(metric.chance)}`);
+  const loss = ({ days, epsilon: spent, delta, tight_epsilon, tight_delta, meaning }) => [
+    element("dt", {}, plural(days, "day")),
+    element(
+      "dd",
+      {},
+      element("b", {}, epsilon(spent)),
+      delta > 0 && ` at ${chanceOfFailure(delta)}`,
+      tight_epsilon < spent * 0.95 && `, or ${epsilon(tight_epsilon)} at ${chanceOfFailure(tight_delta)}`,
+      muted(meaning),
+    ),
+  ];
+  return card(
+    name,
+    `${epsilon(daily_epsilon)} a day, spent on ${plural(reports_per_day, "report")}. Each goes to a metric drawn with these chances:`,
+    element("div", { class: "split" }, metrics.map(part)),
+    element("ul", { class: "key" }, metrics.map(entry)),
+    element("dl", { class: "losses" }, losses.map(loss)),
+  );
+}
+
+export function overviewPage(site) {
+  const results = region(async () => traffic(site), () => site.metrics.map(({ days }) => days));
+  results.load();
+  return {
+    nodes: [
+      heading("Overview", "What the fleet has sent, and what it costs each installation in privacy."),
+      results.node,
+      element(
+        "header",
+        { class: "heading section" },
+        element("h2", {}, "Budgets and privacy loss"),
+        muted("The worst case for one installation: someone links all its reports, and tries to tell two equally likely stories about it apart."),
+      ),
+      columns(site.plan.categories.map(budget)),
+    ],
+    refresh: results.refresh,
+  };
+}

@@ -1,0 +1,58 @@
+// A few attributes together: each alone as bars, and each pair as a shaded table.
+
+import { card, columns, element, foldedTable, narrowColumns, table } from "../dom.js";
+import { interval, percent, roughPercent } from "../format.js";
+import { rankedBars } from "../plots.js";
+
+// The darkest cell stays light enough for its text to be read.
+const DEEPEST_SHADE = 55;
+
+const title = ({ fields }) => fields.join(" × ");
+
+function alone(marginal) {
+  const rows = marginal.cells.map((cell) => ({
+    ...cell,
+    label: cell.values[0],
+    value: cell.share,
+    details: [`${percent(cell.share)} (${interval(cell, percent)})`],
+  }));
+  return element("div", {}, element("h3", {}, title(marginal)), rankedBars(title(marginal), rows, { legend: false }));
+}
+
+function pair({ fields: [down, across], cells }) {
+  const valuesOf = (field) => [...new Set(cells.map(({ values }) => values[field]))];
+  const largest = Math.max(...cells.map(({ share }) => share));
+  const shaded = (row, column) => {
+    const cell = cells.find(({ values }) => values[0] === row && values[1] === column);
+    const background = `color-mix(in srgb, var(--bar) ${(DEEPEST_SHADE * cell.share) / largest}%, var(--page))`;
+    const notes = [interval(cell, roughPercent), cell.truth != null && `truth ${percent(cell.truth)}`];
+    return element("div", { class: "cell", style: { background } }, percent(cell.share), notes.map((note) => note && element("small", {}, note)));
+  };
+  const grid = table(`${down} by ${across}`, valuesOf(0), {
+    [`${down} ↓`]: (row) => row,
+    ...Object.fromEntries(valuesOf(1).map((column) => [`${column} `, (row) => shaded(row, column)])),
+  });
+  grid.classList.add("shaded");
+  return card(`${down} × ${across}`, null, grid);
+}
+
+function listed(marginal) {
+  return card(title(marginal), null, foldedTable(title(marginal), marginal.cells, {
+    Values: ({ values }) => values.join(", "),
+    Share: ({ share }) => percent(share),
+    "95% interval": (cell) => interval(cell, percent),
+    "True share": marginal.cells[0].truth != null && (({ truth }) => percent(truth)),
+  }));
+}
+
+async function main({ tables }, source) {
+  const asked = tables.flatMap(({ fields, cells }) =>
+    cells.map(({ values }) => Object.fromEntries(fields.map((field, at) => [field, values[at]]))));
+  const truth = await source.truth({ cells: asked });
+  tables.flatMap(({ cells }) => cells).forEach((cell, at) => (cell.truth = truth?.cells[at]));
+  const ofSize = (size) => tables.filter(({ fields }) => fields.length === size);
+  const caption = `Share of active device-days, with 95% intervals.${truth ? " Diamonds are the truth." : ""}`;
+  return [card("Each attribute", caption, narrowColumns(ofSize(1).map(alone))), columns(ofSize(2).map(pair)), ofSize(3).map(listed)];
+}
+
+export const joint = { main };

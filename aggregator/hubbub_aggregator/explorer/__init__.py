@@ -1,0 +1,1 @@
+"""Small experiments that run the real mechanisms on synthetic people."""
