@@ -1,0 +1,108 @@
+"""What `simulate` and `demo` share: their options, the progress bar and the printed scores."""
+
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+from tqdm import tqdm
+
+from hubbub.tables.writing import Row
+from hubbub_cli.output import note, show
+from hubbub_sim.scoring import Figure, Score
+from hubbub_sim.simulation import Outcome
+
+SDK_DEVICES = 10
+
+devices_option = click.option(
+    "--devices", type=click.IntRange(1, 10**10), default=1_000_000, help="The size of the fleet."
+)
+days_option = click.option(
+    "--days", type=click.IntRange(1, 366), default=7, help="How many days, ending with today."
+)
+
+
+@contextmanager
+def progress_bar(devices: int, days: int) -> Iterator[Callable[[float], None]]:
+    with tqdm(
+        desc=f"{devices:,} devices × {days} days",
+        total=1.0,
+        bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
+        mininterval=0.2 if sys.stderr.isatty() else 5,
+    ) as bar:
+
+        def advance(done: float) -> None:
+            bar.update(done - bar.n)
+            if done >= 1:
+                bar.close()
+
+        yield advance
+        advance(1.0)
+
+
+def on_stop_signals(action: Callable[[], None]) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, frame: action())
+
+
+def show_outcome(output_format: str, outcome: Outcome) -> None:
+    if output_format == "table":
+        for score in outcome.metrics:
+            click.echo(_headline(score))
+            show("table", [_row(figure) for figure in _figures(score)])
+            click.echo()
+        click.echo(_summary(outcome))
+    else:
+        rows = [
+            {"metric": score.metric, **figure.model_dump()}
+            for score in outcome.metrics
+            for figure in _figures(score)
+        ]
+        show(output_format, rows, outcome)
+    for score in outcome.metrics:
+        if score.reports != score.sent:
+            note(
+                f"{score.metric}: the estimates rest on {score.reports:,} reports, but this run "
+                f"sent {score.sent:,}, so they are not comparable with its truth."
+            )
+
+
+def _figures(score: Score) -> list[Figure]:
+    return [score.active, *score.figures] if score.active and score.figures else score.figures
+
+
+def _row(figure: Figure) -> Row:
+    row = figure.model_dump(exclude={"name"})
+    # Last, because terminals disagree about the width of an emoji.
+    return row | {"": figure.name}
+
+
+def _headline(score: Score) -> str:
+    line = f"{score.metric}: {score.reports:,} reports, {score.mechanism} at ε = {score.epsilon:g}"
+    if not score.enough_data:
+        return f"{line}; not enough data"
+    if score.top_found is not None:
+        line += (
+            f"; {score.top_found} of the true leaders ranked, {score.false_discoveries} invented"
+        )
+    return line
+
+
+def _summary(outcome: Outcome) -> str:
+    senders = {"crowd": outcome.crowd, "SDK": outcome.sdk, "dishonest": outcome.dishonest}
+    lines = [f"{outcome.first_day} to {outcome.last_day}, seed {outcome.seed}"]
+    lines += [
+        f"{sent.reports:,} reports from {sent.devices:,} {who} devices"
+        for who, sent in senders.items()
+        if sent.devices
+    ]
+    intervals = [
+        figure.covered
+        for score in outcome.metrics
+        for figure in _figures(score)
+        if figure.covered is not None
+    ]
+    if intervals:
+        lines.append(f"{sum(intervals)} of these {len(intervals)} 95% intervals hold the truth.")
+    return "\n".join(lines)

@@ -1,0 +1,54 @@
+"""Builds stand-ins for the official images from Debian's packages, so that no image is pulled."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).parent
+PROJECT = HERE.parents[2]
+DEBIAN_IMAGE = "hubbub-stand-in/debian"
+DEBIAN_RELEASE = "bookworm"
+DEBIAN_PYTHON = "3.11"
+DEBIAN_PACKAGES = "python3,python3-venv,postgresql-15,haproxy"
+IMAGES = {name: f"hubbub-stand-in/{name}" for name in ("python", "postgres", "haproxy")}
+
+
+def build_stand_ins():
+    """Build what is missing, and return the variables that make docker-compose.yml use it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if subprocess.run(["docker", "inspect", DEBIAN_IMAGE], capture_output=True).returncode:
+            _import_debian(Path(scratch, "root"))
+        context = shutil.copytree(HERE, Path(scratch, "context"))
+        _download_wheels(context / "wheels")
+        for name, image in IMAGES.items():
+            _run("docker", "build", "--network=none", f"--target={name}", f"--tag={image}", context)
+    return {f"{name.upper()}_IMAGE": image for name, image in IMAGES.items()}
+
+
+def _import_debian(root):
+    as_root = [] if os.geteuid() == 0 else ["sudo"]
+    packages = f"--include={DEBIAN_PACKAGES}"
+    archive = root.with_suffix(".tar")
+    try:
+        _run(*as_root, "debootstrap", "--variant=minbase", packages, DEBIAN_RELEASE, root)
+        unused = ("./var/cache/apt", "./var/lib/apt", "./usr/share/doc", "./usr/share/locale")
+        _run(*as_root, "tar", "-cf", archive, "-C", root, *(f"--exclude={u}" for u in unused), ".")
+    finally:
+        _run(*as_root, "rm", "-rf", "--one-file-system", root)
+    path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+    _run("docker", "import", f"--change=ENV PATH={path}", archive, DEBIAN_IMAGE)
+
+
+def _download_wheels(folder):
+    only_wheels = ("--only-binary=:all:", f"--python-version={DEBIAN_PYTHON}")
+    wanted = (f"{PROJECT}[all]", "hatchling")
+    _run(sys.executable, "-m", "pip", "download", *only_wheels, "--dest", folder, *wanted)
+
+
+def _run(*command):
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, f"{command} failed:\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+    return done.stdout
