@@ -5,7 +5,7 @@ import time
 from fastapi import FastAPI
 
 from hubbub.plan import Plan
-from hubbub_collector import routes
+from hubbub_collector import batches, routes
 from hubbub_collector.collector import Collector, CollectorSettings
 from hubbub_store import Database
 from hubbub_store.serving import Clock, Job, service_app
@@ -29,4 +29,5 @@ def create_app(
         closers=[collector.commits.close],
     )
     app.include_router(routes.router(collector))
+    app.include_router(batches.router(collector))
     return app

@@ -5,6 +5,7 @@ import time
 from fastapi import FastAPI
 
 from hubbub.plan import Plan
+from hubbub_aggregator.dashboard import dashboard_router
 from hubbub_aggregator.service import estimates, listing
 from hubbub_aggregator.service.access import ReadGuard
 from hubbub_aggregator.service.aggregator import Aggregator
@@ -32,4 +33,5 @@ def create_app(
         app.add_middleware(ReadGuard, token=settings.read_token)
     app.include_router(estimates.router(aggregator))
     app.include_router(listing.router(aggregator))
+    app.include_router(dashboard_router(plan, settings.truth))
     return app
