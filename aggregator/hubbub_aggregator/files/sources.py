@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hubbub.errors import FileError
+from hubbub.kinds.vector import Vector
 from hubbub.plan import Metric
 from hubbub.randomizers import Codes
-from hubbub.tables.tallies import Tally, read_tallies
+from hubbub.tables.tallies import read_tallies
 
 # Past this, use the simulator. It is also the most that numpy can draw without replacement.
 MAX_DEVICES = 10**9 - 1
 _VECTOR_NUMBERS = 1 << 20
+
+# Values that end with "nothing", the devices of all but that, and `Group`'s last two fields.
+_Part = tuple[Any, list[int], int, str | None]
 
 
 @dataclass(frozen=True)
@@ -31,24 +36,17 @@ def read_groups(
     path: Path, metric: Metric, idle: int, column: str | None, decimal: str | None
 ) -> Iterator[Group]:
     """The file's devices, with the `idle` ones mixed into the first group."""
-    if metric.kind.name == "vector":
-        tallies = _vector_tallies(path, metric)
+    if isinstance(metric.kind, Vector):
+        parts = _matrix_parts(path, metric.kind.size)
     else:
-        tallies = (
-            (list(tally.devices), list(tally.devices.values()), tally)
-            for tally in read_tallies(
-                path, metric.kind, column=column, fallback=metric.name, decimal=decimal
-            )
-        )
+        parts = _table_parts(path, metric, column, decimal)
     encode = metric.definition.randomizer.encode
-    unit = "row" if metric.kind.name == "vector" else "line"
     total = 0
-    for values, devices, tally in tallies:
+    for values, devices, invalid, first_invalid in parts:
         total += sum(devices) + idle
         if total > MAX_DEVICES:
             raise FileError(f"{path}: more than {MAX_DEVICES:,} devices; scale its counts down")
-        where = f"{unit} {tally.first_invalid_line}" if tally.invalid else None
-        yield Group(encode([*values, None]), np.array([*devices, idle]), tally.invalid, where)
+        yield Group(encode(values), np.array([*devices, idle]), invalid, first_invalid)
         idle = 0
     if idle:
         yield Group(encode([None]), np.array([idle]))
@@ -56,8 +54,16 @@ def read_groups(
         raise FileError(f"{path}: it holds no values")
 
 
-def _vector_tallies(path: Path, metric: Metric) -> Iterator[tuple[list[object], list[int], Tally]]:
-    size = metric.kind.meaning()["size"]
+def _table_parts(
+    path: Path, metric: Metric, column: str | None, decimal: str | None
+) -> Iterator[_Part]:
+    tallies = read_tallies(path, metric.kind, column=column, fallback=metric.name, decimal=decimal)
+    for tally in tallies:
+        where = f"line {tally.first_invalid_line}" if tally.invalid else None
+        yield [*tally.devices, None], list(tally.devices.values()), tally.invalid, where
+
+
+def _matrix_parts(path: Path, size: int) -> Iterator[_Part]:
     try:
         matrix = np.lib.format.open_memmap(path, mode="r")
     except ValueError:
@@ -67,8 +73,7 @@ def _vector_tallies(path: Path, metric: Metric) -> Iterator[tuple[list[object], 
     step = max(1, _VECTOR_NUMBERS // size)
     for start in range(0, len(matrix), step):
         # Mapped afresh, so that the pages already read are let go.
-        rows = np.array(np.lib.format.open_memmap(path, mode="r")[start : start + step])
-        values = [metric.kind.canonical(row) for row in rows]
-        invalid = [number for number, value in enumerate(values, start + 1) if value is None]
-        tally = Tally(invalid=len(invalid), first_invalid_line=min(invalid, default=None))
-        yield values, [1] * len(values), tally
+        rows = np.lib.format.open_memmap(path, mode="r")[start : start + step]
+        invalid = np.flatnonzero(~np.isfinite(rows).all(axis=1))
+        where = f"row {start + invalid[0] + 1}" if len(invalid) else None
+        yield np.vstack([rows, np.full(size, np.nan)]), [1] * len(rows), len(invalid), where

@@ -7,7 +7,7 @@ DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 _OTHER_MARK = {".": ",", ",": "."}
 # Spaces and apostrophes only ever group digits.
-_TIDY = str.maketrans({"−": "-", **dict.fromkeys(" \u00a0\u202f\u2009'’")})
+_TIDY = str.maketrans({"−": "-", "．": ".", "，": ",", **dict.fromkeys(" \u00a0\u202f\u2009'’")})
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _SPELLINGS = {
     mark: re.compile(
@@ -23,7 +23,8 @@ def parse_number(text: str, mark: str = ".") -> float:
         return float(text.replace(mark, "."))
     tidy = text.translate(_TIDY)
     if not _SPELLINGS[mark].fullmatch(tidy) or not re.search(r"^[^eE]*\d", tidy):
-        raise ValueError(f'not a number with "{mark}" as its decimal mark')
+        marked = _SPELLINGS[_OTHER_MARK[mark]].fullmatch(tidy) and _OTHER_MARK[mark] in tidy
+        raise ValueError("not a number" + (f' with "{mark}" as its decimal mark' if marked else ""))
     return float(tidy.replace(_OTHER_MARK[mark], "").replace(mark, "."))
 
 

@@ -125,6 +125,8 @@ def _layout(path: Path, head: list[str], names: Sequence[str], required: bool) -
             return Layout(layout.likely_separator(head))
         if found := layout.find_header(head, names, certain=required):
             return found
+        if required and not "".join(head).strip():
+            raise FileError(f"{path}: it is empty")
         if required:
             raise layout.missing_column(head, names[0])
         return layout.plain_list(head, names[0])

@@ -9,12 +9,14 @@ from pathlib import Path
 from hubbub.errors import FileError
 from hubbub.kinds import Kind, Value
 from hubbub.kinds.number import Number
+from hubbub.tables.layout import column_key
 from hubbub.tables.numerals import DECIMAL_MARKS, NumberColumn
 from hubbub.tables.reading import Record, Table, lines_in, open_table
 
 # A tally is handed over once it has about this many distinct rows, which bounds memory.
 _TALLY_ROWS = 1 << 16
 _NOT_RECORDED = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_TOTALS = {"total", "totals", "grandtotal", "sum"}
 
 
 @dataclass
@@ -45,8 +47,8 @@ def read_tallies(
     first_invalid_line = None
     with open_table(path, names, required=column is not None) as table:
         reader = _Reader(table, kind, _value_columns(table, names, fields), decimal)
-        for records, lines in _distinct_records(table):
-            tally = reader.tally(records, lines)
+        for records, lines, is_last in _distinct_records(table):
+            tally = reader.tally(records, lines, is_last)
             valid += tally.devices.total() - tally.devices[None]
             invalid += tally.invalid
             first_invalid_line = first_invalid_line or tally.first_invalid_line
@@ -83,22 +85,25 @@ def _value_columns(table: Table, names: Sequence[str], fields: Sequence[str]) ->
     return [place for place in places if place is not None]
 
 
-def _distinct_records(table: Table) -> Iterator[tuple[Counter[Record], dict[Record, int]]]:
-    """How often each record occurs, and where it first does. Python never loops over repeats."""
+def _distinct_records(table: Table) -> Iterator[tuple[Counter[Record], dict[Record, int], bool]]:
+    """How often each record occurs, where it first does, and whether these are the file's last.
+
+    Python never loops over repeats.
+    """
     counts: Counter[Record] = Counter()
     lines: dict[Record, int] = {}
     for line, records in table.batches():
+        if len(counts) >= _TALLY_ROWS:
+            yield counts, lines, False
+            counts, lines = Counter(), {}
         counts.update(records)
         if len(counts) > len(lines):
             for record in records:
                 if record not in lines:
                     lines[record] = line
                 line += lines_in(record)
-        if len(counts) >= _TALLY_ROWS:
-            yield counts, lines
-            counts, lines = Counter(), {}
     if counts:
-        yield counts, lines
+        yield counts, lines, True
 
 
 class _Reader:
@@ -111,8 +116,9 @@ class _Reader:
         mark = DECIMAL_MARKS[decimal] if decimal else None
         self._counts = NumberColumn(mark, 0, math.inf, whole=True)
         self._numbers = NumberColumn(mark, kind.min, kind.max) if isinstance(kind, Number) else None
+        self._devices = 0
 
-    def tally(self, records: Counter[Record], lines: dict[Record, int]) -> Tally:
+    def tally(self, records: Counter[Record], lines: dict[Record, int], is_last: bool) -> Tally:
         tally = Tally()
         rows = {}
         try:
@@ -123,8 +129,12 @@ class _Reader:
                 self._numbers.learn(cells[self._columns[0]] for cells in rows.values())
             if self._count_column is not None:
                 self._counts.learn(cells[self._count_column] for cells in rows.values())
+            final = next(reversed(rows), None) if is_last else None
             for record, cells in rows.items():
+                if record is final and self._is_total(cells):
+                    break
                 devices = records[record] * self._count(cells)
+                self._devices += devices
                 raw = self._raw(cells)
                 value = None if raw is None else self._kind.canonical(raw)
                 tally.devices[value] += devices
@@ -134,6 +144,14 @@ class _Reader:
         except ValueError as error:
             raise self._table.error(lines[record], str(error)) from None
         return tally
+
+    def _is_total(self, cells: list[str]) -> bool:
+        """A spreadsheet's closing row. Where "total" could be a value, its count must prove it."""
+        if column_key(cells[0]).rstrip(":") not in _TOTALS:
+            return False
+        if 0 not in self._columns:
+            return True
+        return self._count_column is not None and self._count(cells) == self._devices
 
     def _raw(self, cells: list[str]) -> object:
         if len(self._columns) > 1:
