@@ -7,11 +7,15 @@ from functools import lru_cache
 import numpy as np
 from scipy import optimize
 
+from hubbub.epsilon import MAX_REPORT_EPSILON, MIN_REPORT_EPSILON
+from hubbub.errors import HubbubError
 from hubbub_aggregator.accounting import limits
 from hubbub_aggregator.accounting.bounds import Bound, clones
 from hubbub_aggregator.accounting.composition import composed_profile_epsilon
 
 _TOLERANCE = 2e-7
+# A local epsilon is tried as it will be written in a plan: some mechanisms change shape with it.
+_LOCAL_DIGITS = 3
 # Composition reads the bound at this many epsilons, on a coarser grid; both only add slack, and
 # under 1% of it.
 _PROFILE_STEPS = 40
@@ -46,18 +50,23 @@ def local_epsilon_for(
     repeats: int = 1,
     bound_at: Callable[[float], Bound] = clones,
 ) -> float:
-    """The largest local ε whose `repeats` shuffled reports cost at most `target` together."""
-    limits.check_epsilon(target)
+    """The largest local ε that a plan allows, if `repeats` reports are to cost at most `target`."""
+    limits.check_range("the target", target, limits.MIN_EPSILON, limits.MAX_TARGET)
     _check(devices, delta, repeats)
 
     def excess(local_epsilon: float) -> float:
-        bound = bound_at(local_epsilon)
+        bound = bound_at(round(local_epsilon, _LOCAL_DIGITS))
         if repeats == 1:
             return _log_excess(bound.log_delta(target, devices), delta)
         return shuffled_epsilon(bound, devices, delta, repeats=repeats) / target - 1
 
-    unshuffled = max(target / repeats, limits.MIN_EPSILON)
-    return _last_safe(excess, safe=unshuffled, unsafe=limits.MAX_EPSILON, tolerance=1e-3)
+    local = _last_safe(excess, MIN_REPORT_EPSILON, MAX_REPORT_EPSILON, 10**-_LOCAL_DIGITS)
+    if local is None:
+        raise HubbubError(
+            f"even a local epsilon of {MIN_REPORT_EPSILON:g}, the least that a plan allows, costs "
+            f"more than {target:g} here; raise the target or the number of devices"
+        )
+    return round(local, _LOCAL_DIGITS)
 
 
 def _check(devices: int, delta: float, repeats: int) -> None:
@@ -69,7 +78,8 @@ def _one_report_epsilon(bound: Bound, devices: int, delta: float) -> float:
     def excess(epsilon: float) -> float:
         return _log_excess(bound.log_delta(epsilon, devices), delta)
 
-    return _last_safe(excess, safe=bound.local_epsilon, unsafe=0.0, tolerance=_TOLERANCE)
+    epsilon = _last_safe(excess, bound.local_epsilon, 0.0, _TOLERANCE)
+    return bound.local_epsilon if epsilon is None else epsilon
 
 
 def _log_excess(log_delta: float, delta: float) -> float:
@@ -79,9 +89,9 @@ def _log_excess(log_delta: float, delta: float) -> float:
 
 def _last_safe(
     excess: Callable[[float], float], safe: float, unsafe: float, tolerance: float
-) -> float:
+) -> float | None:
     """Search from `safe` towards `unsafe`, and return only a point that was seen to be safe."""
-    passed = [safe]
+    passed = []
 
     @lru_cache
     def remembering(point: float) -> float:
@@ -92,4 +102,4 @@ def _last_safe(
 
     if remembering(unsafe) > 0 and remembering(safe) <= 0:
         optimize.brentq(remembering, safe, unsafe, xtol=tolerance)
-    return min(passed, key=lambda point: abs(point - unsafe))
+    return min(passed, key=lambda point: abs(point - unsafe), default=None)

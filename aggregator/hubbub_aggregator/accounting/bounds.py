@@ -23,6 +23,17 @@ class ReportClass(NamedTuple):
     second: float
 
 
+class Favoured(NamedTuple):
+    """The shape of a randomizer that makes some reports e^ε times likelier than all the others.
+
+    `share` is the part of the noise that one value favours, and `overlap` the least part that two
+    values both favour. Less overlap never lowers the bound, so 0 is always safe.
+    """
+
+    share: float
+    overlap: float
+
+
 @dataclass(frozen=True)
 class Bound:
     """A way to bound the loss of shuffling reports that are each `local_epsilon`-private."""
@@ -30,6 +41,8 @@ class Bound:
     name: str
     local_epsilon: float
     classes: tuple[ReportClass, ...]
+    # The shape of randomizer that it is valid for; None for any.
+    favoured: Favoured | None = None
 
     def log_delta(self, epsilon: float, devices: int, grid_points: int = GRID_POINTS) -> float:
         if epsilon >= self.local_epsilon:
@@ -42,17 +55,6 @@ class Bound:
 
     def delta(self, epsilon: float, devices: int) -> float:
         return math.exp(self.log_delta(epsilon, devices))
-
-
-class Favoured(NamedTuple):
-    """The shape of a randomizer that makes some reports e^ε times likelier than all the others.
-
-    `share` is the part of the noise that one value favours, and `overlap` the least part that two
-    values both favour. Less overlap never lowers the bound, so 0 is always safe.
-    """
-
-    share: float
-    overlap: float
 
 
 def clones(local_epsilon: float) -> Bound:
@@ -69,7 +71,7 @@ def blanket(local_epsilon: float, favoured: Favoured) -> Bound:
     both = noise * favoured.overlap
     neither = noise - both - 2 * one
     shared = ReportClass(both, odds * both, odds * both), ReportClass(neither, neither, neither)
-    return Bound("blanket", local_epsilon, _mirrored(one, one, odds) + shared)
+    return Bound("blanket", local_epsilon, _mirrored(one, one, odds) + shared, favoured)
 
 
 def variation_ratio(local_epsilon: float, favoured: Favoured | None = None) -> Bound:

@@ -15,7 +15,7 @@ from hubbub_aggregator.accounting.positive_part import Floats
 def composed_epsilon(
     epsilon: float, repeats: int, delta: float = 1e-6, *, report_delta: float = 0.0
 ) -> float:
-    """The least ε, at `delta`, of `repeats` reports that are each (epsilon, report_delta)-private."""
+    """The least ε, at `delta`, of `repeats` reports, each (epsilon, report_delta)-private."""
     limits.check_epsilon(epsilon)
     limits.check_delta(delta, repeats)
     limits.check_range("a report's delta", report_delta, 0, 0.5)

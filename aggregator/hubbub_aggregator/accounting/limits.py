@@ -9,6 +9,7 @@ MIN_DELTA = 1e-30
 MIN_COMPOSED_DELTA = 1e-12
 MAX_DEVICES = 10**10
 MAX_REPEATS = 100_000
+MAX_TARGET = MAX_EPSILON * MAX_REPEATS
 
 
 def check_epsilon(epsilon: float) -> None:

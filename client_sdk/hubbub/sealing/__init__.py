@@ -1,7 +1,7 @@
 """Reports sealed in one layer of HPKE for each shuffler, and an innermost for the collector."""
 
 from hubbub.sealing.keyring import Keyring
-from hubbub.sealing.layers import open_layer, require_sealing, seal, upload_for
+from hubbub.sealing.layers import open_layer, require_sealing, seal, sealed_width, upload_for
 from hubbub.sealing.messages import (
     BATCHES_PATH,
     SEALED_PATH,
@@ -22,5 +22,6 @@ __all__ = [
     "open_layer",
     "require_sealing",
     "seal",
+    "sealed_width",
     "upload_for",
 ]

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 from hubbub.errors import FileError, HubbubError
 from hubbub.plan.shuffle import PUBLIC_KEY_PREFIX
 from hubbub.sealing.messages import key_id
-from hubbub.wire import Message
+from hubbub.wire import Base64, Message
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
@@ -23,7 +23,7 @@ MAX_KEYRING_BYTES = 1 << 20
 class _KeyringFile(Message):
     version: Literal[1]
     # Raw X25519 keys, oldest first.
-    private_keys: list[Annotated[bytes, Field(min_length=32, max_length=32)]] = Field(min_length=1)
+    private_keys: list[Annotated[Base64, Field(min_length=32, max_length=32)]] = Field(min_length=1)
 
 
 class Keyring:

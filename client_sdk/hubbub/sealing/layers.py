@@ -1,13 +1,12 @@
 """Sealing and opening. `cryptography` is an extra, so it is imported on first use."""
 
 from functools import cache
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from hubbub.errors import HubbubError, PlanError
 from hubbub.plan import Plan
 from hubbub.plan.shuffle import PUBLIC_KEY_PREFIX, Shuffle
-from hubbub.sealing.messages import SEALED_PATH, Labels, SealedEnvelope, key_id
+from hubbub.sealing.messages import LAYER_BYTES, SEALED_PATH, Labels, SealedEnvelope, key_id
 from hubbub.wire import REPORTS_PATH, Envelope
 
 if TYPE_CHECKING:
@@ -19,8 +18,17 @@ _CONTEXT = b"hubbub sealed report 1\n"
 
 
 def require_sealing() -> None:
-    if find_spec("cryptography") is None:
-        raise HubbubError("a shuffled metric needs an extra: pip install 'hubbub[shuffle]'")
+    """Fail now, not at the first report, where `cryptography` is missing or has no HPKE."""
+    try:
+        suite()
+    except ImportError:
+        raise HubbubError(
+            "a shuffled metric needs an extra: pip install 'hubbub[shuffle]'"
+        ) from None
+
+
+def sealed_width(report_width: int, shuffle: Shuffle) -> int:
+    return report_width + LAYER_BYTES * len(shuffle.route)
 
 
 def upload_for(plan: Plan, envelope: Envelope) -> tuple[str, bytes]:

@@ -8,7 +8,15 @@ from pydantic import Field, model_validator
 
 from hubbub.plan.shuffle import MAX_SHUFFLERS, PUBLIC_KEY_PREFIX, MinBatch
 from hubbub.schema import Name
-from hubbub.wire import MAX_SEGMENTS, Acknowledgement, Digest, EnvelopeId, Message, SegmentValue
+from hubbub.wire import (
+    MAX_SEGMENTS,
+    Acknowledgement,
+    Base64,
+    Digest,
+    EnvelopeId,
+    Message,
+    SegmentValue,
+)
 
 SEALED_PATH = "/v1/sealed"
 BATCHES_PATH = "/v1/batches"
@@ -54,7 +62,7 @@ class SealedEnvelope(Message):
     id: EnvelopeId = Field(description="Random. A retry repeats it, and is counted once.")
     labels: Labels
     width: int = Field(gt=0, description="The bytes in each sealed report.")
-    sealed: bytes = Field(min_length=1, description="Base64 of one or more sealed reports.")
+    sealed: Base64 = Field(min_length=1, description="Base64 of one or more sealed reports.")
 
     @model_validator(mode="after")
     def _holds_whole_reports(self) -> Self:

@@ -14,7 +14,7 @@ from hubbub_aggregator.accounting import (
     shuffled_epsilon,
     variation_ratio,
 )
-from tests.support.data import reference_file
+from tests.support.data import external
 from tests.support.exact_shuffle import exact_delta, randomized_response_law, worst_exact_delta
 
 UNARY_NOISE = 1 / (math.exp(4) + 1)
@@ -24,7 +24,7 @@ UNARY = Favoured(UNARY_NOISE, UNARY_NOISE**2)
 
 @pytest.mark.parametrize("bound_at", [clones, variation_ratio])
 def test_matches_the_reference_table(bound_at):
-    with reference_file("shuffle.csv").open() as file:
+    with external("reference/shuffle.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 40
     for row in rows:
