@@ -1,6 +1,10 @@
-"""The ``rounds`` table of a vector metric, which turns its reports into steps of a model."""
+"""The `rounds` table of a vector metric, which turns its reports into steps of a model."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Annotated
+
+from pydantic import Field
+
+from hubbub.schema import Real, Section, Whole
 
 ROUND_SEGMENT = "round"
 
@@ -14,10 +18,9 @@ def round_label(version: int) -> str:
     return ROUND_LABELS[version % len(ROUND_LABELS)]
 
 
-class Rounds(BaseModel):
+class Rounds(Section):
     """When the aggregator takes a step, and how long a step. Devices spend the same regardless."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    updates: int = Field(ge=1, description="Reports for the newest version that a step waits for.")
-    learning_rate: float = Field(default=1.0, gt=0, le=1e6)
+    # How many reports for the newest version a step waits for.
+    updates: Annotated[Whole, Field(ge=1)]
+    learning_rate: Annotated[Real, Field(gt=0, le=1e6)] = 1

@@ -1,0 +1,1 @@
+"""Training in rounds: the steps of a model, and the routes that show them."""
