@@ -7,11 +7,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 ROOT = Path(__file__).resolve().parent.parent
 PEER_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
+HUBBUB = Path(sys.executable).parent / "hubbub"
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
 
 
@@ -23,6 +25,24 @@ def cpu_seconds(work, repeats=3):
         work()
         times.append(time.process_time() - start)
     return min(times)
+
+
+class Finished(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: float
+    output: bytes
+
+
+def run_process(*arguments):
+    """Run a whole process and measure it. A new interpreter starts it, so our memory stays out."""
+    launcher = [sys.executable, "-S", Path(__file__).with_name("launcher.py")]
+    finished = subprocess.run(
+        [*launcher, *map(str, arguments)], capture_output=True, env=os.environ | ONE_THREAD
+    )
+    if finished.returncode:
+        sys.exit(finished.stderr.decode())
+    return Finished(*json.loads(finished.stderr.splitlines()[-1]), finished.stdout)
 
 
 def run_peer(script, *arguments, **arrays):
@@ -49,6 +69,24 @@ def external(relative):
         return path
     print(f"Skipped: set HUBBUB_DATA to a folder that holds {relative}", file=sys.stderr)
     return None
+
+
+def comparison(work, peer, ours, unit, target=None, higher_is_better=False):
+    """One row of `make bench`. The ratio is in our favour above 1, and `target` is its least."""
+    ratio = ours / peer if higher_is_better else peer / ours
+    verdict = "" if target is None else f"{target:.3g}×: {'met' if ratio >= target else 'MISSED'}"
+    return {
+        "Work": work,
+        "Peer": f"{rounded(peer)} {unit}".strip(),
+        "Hubbub": f"{rounded(ours)} {unit}".strip(),
+        "Ratio": f"{rounded(ratio)}×",
+        "Target": verdict,
+    }
+
+
+def rounded(number):
+    """Three significant digits, with no exponent."""
+    return f"{float(f'{number:.3g}'):,.10g}"
 
 
 def print_table(rows):
