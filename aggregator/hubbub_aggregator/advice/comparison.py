@@ -5,14 +5,16 @@ from contextlib import suppress
 from hubbub.definition import Definition
 from hubbub.epsilon import to_units
 from hubbub.errors import HubbubError
+from hubbub.plan.loading import PlanTable
 from hubbub.randomizers import randomizer_class
 from hubbub_aggregator.advice.forecasts import Forecast, forecast_for, percent
 from hubbub_aggregator.advice.scenario import Scenario
 from hubbub_aggregator.advice.trust import TRUST, epsilon_before_shuffling
 from hubbub_aggregator.results import Result
 
-# Errors this close are a tie, which the plan's `auto` wins, and then the smaller report.
+# Errors this close are a tie, which the smaller report wins.
 _TIE = 1.03
+_MIN_REPORTS: int = PlanTable.model_fields["min_reports"].default
 _CURVE_DEVICES = [10**power for power in range(3, 10)]
 
 
@@ -57,7 +59,7 @@ def advise(scenario: Scenario) -> Advice:
     forecasts = _ranked_forecasts(scenario, scenario.epsilon)
     rows = [_mechanism_advice(scenario, forecast) for forecast in forecasts]
     trust_models = _trust_models(scenario, forecasts[0])
-    meets_goal = rows[0].detectable_share <= scenario.goal
+    meets_goal = rows[0].detectable_share <= scenario.goal and scenario.reports >= _MIN_REPORTS
     sizes = sorted({*_CURVE_DEVICES, scenario.devices})
     return Advice(
         devices=scenario.devices,
@@ -81,7 +83,7 @@ def advise(scenario: Scenario) -> Advice:
 
 
 def _ranked_forecasts(scenario: Scenario, epsilon: float) -> list[Forecast]:
-    """With each mechanism's default settings; the one to use comes first."""
+    """With default settings, best first. A plan's `auto` leads if it ties or meets the goal."""
     kind = scenario.build_kind()
     forecasts = []
     for mechanism in kind.mechanisms:
@@ -93,31 +95,30 @@ def _ranked_forecasts(scenario: Scenario, epsilon: float) -> list[Forecast]:
             forecasts.append(forecast_for(definition, scenario.active_share, scenario.size))
     if not forecasts:
         raise HubbubError("no mechanism can carry a domain of this size at this epsilon")
-    reports = scenario.devices * scenario.days
-    tied = _TIE * min(forecast.detectable_share(reports) for forecast in forecasts)
-    return sorted(
-        forecasts,
-        key=lambda forecast: (
-            max(forecast.detectable_share(reports), tied),
-            forecast.definition.mechanism != kind.auto(epsilon),
-            forecast.definition.randomizer.width,
-        ),
-    )
+    tied = _TIE * min(forecast.detectable_share(scenario.reports) for forecast in forecasts)
+
+    def rank(forecast: Forecast) -> tuple[bool, float, int]:
+        share = forecast.detectable_share(scenario.reports)
+        is_default = forecast.definition.mechanism == kind.auto(epsilon)
+        preferred = is_default and share <= max(tied, scenario.goal)
+        return not preferred, max(share, tied), forecast.definition.randomizer.width
+
+    return sorted(forecasts, key=rank)
 
 
 def _mechanism_advice(scenario: Scenario, forecast: Forecast) -> MechanismAdvice:
-    reports = scenario.devices * scenario.days
+    reports = scenario.reports
     return MechanismAdvice(
         mechanism=forecast.definition.mechanism,
         stderr=forecast.stderr(reports),
         detectable_share=forecast.detectable_share(reports),
         bytes=forecast.definition.randomizer.width,
-        devices_needed=forecast.devices_needed(scenario.goal, reports_each=scenario.days),
+        devices_needed=forecast.devices_needed(scenario.goal, scenario.days, _MIN_REPORTS),
     )
 
 
 def _trust_models(scenario: Scenario, local: Forecast) -> list[TrustModel]:
-    reports = scenario.devices * scenario.days
+    reports = scenario.reports
     relaxed = epsilon_before_shuffling(scenario.epsilon, scenario.devices)
     randomized = {"local": local, "shuffled": _ranked_forecasts(scenario, relaxed)[0]}
     figures: list[tuple[str, float | None, float, float]] = [
@@ -146,6 +147,8 @@ def _verdict(
         f"With {best.mechanism}, {scenario.devices:,} devices over {span} "
         f"{forecast.describe(best.detectable_share)}."
     ]
+    if scenario.reports < _MIN_REPORTS:
+        sentences = [f"Nothing is estimated from fewer than {_MIN_REPORTS} reports."]
     goal = f"Your goal of {percent(scenario.goal)}"
     if best.devices_needed is None:
         sentences.append(f"{goal} is beyond any fleet at this epsilon.")

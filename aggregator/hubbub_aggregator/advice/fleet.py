@@ -1,10 +1,11 @@
 """How each metric of an existing plan will do on a fleet."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 
-from hubbub.plan import Metric, Plan
+from hubbub.plan import Category, Metric, Plan
+from hubbub.plan.category import WINDOW_DAYS
 from hubbub.schema import parse_section
-from hubbub_aggregator.advice.forecasts import Forecast, forecast_for, percent, round_up
+from hubbub_aggregator.advice.forecasts import Forecast, forecast_for, percent
 from hubbub_aggregator.advice.scenario import DOMAINS, Fleet
 from hubbub_aggregator.results import Result
 
@@ -17,54 +18,91 @@ class MetricAdvice(Result):
     detectable_share: float
 
 
+@dataclass(frozen=True)
+class _Prospect:
+    plan: Plan
+    metric: Metric
+    fleet: Fleet
+    forecast: Forecast
+    # What this metric expects from one device on one day.
+    daily_reports: float
+
+    @property
+    def reports(self) -> float:
+        return self.daily_reports * self.fleet.devices * self.fleet.days
+
+    def advice(self) -> MetricAdvice:
+        return MetricAdvice(
+            metric=self.metric.name,
+            mechanism=self.metric.definition.mechanism,
+            stderr=self.forecast.stderr(self.reports),
+            detectable_share=self.forecast.detectable_share(self.reports),
+        )
+
+    def problem(self) -> str | None:
+        trouble = self._trouble()
+        if trouble is None:
+            return None
+        span = "in a day" if self.fleet.days == 1 else f"over {self.fleet.days:,} days"
+        return (
+            f"{self.metric.name}: the fleet is too small. "
+            f"{self.fleet.devices:,} devices {span} {trouble}. {self._mend()}"
+        )
+
+    @property
+    def _min_batch(self) -> int:
+        """A shuffler forwards nothing of a day until it holds this many reports."""
+        return self.plan.shuffle.min_batch if self.plan.shuffle and self.metric.shuffled else 0
+
+    def _trouble(self) -> str | None:
+        daily = self.daily_reports * self.fleet.devices
+        if daily < self._min_batch:
+            return f"give it {daily:,.0f} reports a day, under min_batch ({self._min_batch:,})"
+        if self.reports < (least := self.plan.min_reports):
+            return f"give it {self.reports:,.0f} reports, under min_reports ({least:,})"
+        share = self.forecast.detectable_share(self.reports)
+        return self.forecast.describe(share) if share > self.forecast.hopeless_share else None
+
+    def _mend(self) -> str:
+        goal, days = self.forecast.hopeless_share, self.fleet.days
+        least = max(self.plan.min_reports, self._min_batch * days)
+        needed = self.forecast.devices_needed(goal, self.daily_reports * days, least)
+        if needed is None:
+            return "No fleet is large enough: give it more epsilon."
+        return f"To reach {percent(goal)} it needs about {needed:,} devices."
+
+
 def advise_plan(
     plan: Plan, devices: int, *, active_share: float = 1.0, days: int = 1
 ) -> list[MetricAdvice]:
-    return [
-        MetricAdvice(
-            metric=metric.name,
-            mechanism=metric.definition.mechanism,
-            stderr=forecast.stderr(devices * reports_each),
-            detectable_share=forecast.detectable_share(devices * reports_each),
-        )
-        for metric, forecast, reports_each in _forecasts(plan, devices, active_share, days)
-    ]
+    return [prospect.advice() for prospect in _prospects(plan, devices, active_share, days)]
 
 
 def check_fleet(plan: Plan, devices: int, *, active_share: float = 1.0, days: int = 1) -> list[str]:
-    """A sentence or two about each metric from which this fleet would learn next to nothing."""
-    span = "a day" if days == 1 else f"over {days:,} days"
-    problems = []
-    for metric, forecast, reports_each in _forecasts(plan, devices, active_share, days):
-        reports = devices * reports_each
-        share = forecast.detectable_share(reports)
-        if reports < plan.min_reports:
-            trouble = f"give it {reports:,.0f} reports, under min_reports ({plan.min_reports:,})"
-        elif share > forecast.hopeless_share:
-            trouble = forecast.describe(share)
-        else:
-            continue
-        needed = forecast.devices_needed(forecast.hopeless_share, reports_each)
-        mend = "No fleet is large enough: give it more epsilon."
-        if needed is not None:
-            needed = max(needed, round_up(plan.min_reports / reports_each))
-            mend = (
-                f"To reach {percent(forecast.hopeless_share)} it needs about {needed:,} devices, "
-                "or more days, weight or epsilon."
-            )
-        problems.append(
-            f"{metric.name}: the fleet is too small. {devices:,} devices {span} {trouble}. {mend}"
-        )
-    return problems
+    """A few sentences about each metric from which this fleet would learn next to nothing."""
+    problems = (prospect.problem() for prospect in _prospects(plan, devices, active_share, days))
+    return [problem for problem in problems if problem]
 
 
-def _forecasts(
-    plan: Plan, devices: int, active_share: float, days: int
-) -> Iterator[tuple[Metric, Forecast, float]]:
-    """Each metric's forecast, and how many reports it expects from one device."""
-    parse_section(Fleet, {"devices": devices, "active_share": active_share, "days": days}, "")
+def _prospects(plan: Plan, devices: int, active_share: float, days: int) -> list[_Prospect]:
+    given = {"devices": devices, "active_share": active_share, "days": days}
+    fleet = parse_section(Fleet, given, "")
+    prospects = []
     for metric in plan.metrics.values():
-        slots = plan.categories[metric.category].reports_per_day * days
+        category = plan.categories[metric.category]
+        slots = category.reports_per_day * _share_of_days(category)
         candidates = len(metric.candidates()) or DOMAINS["text"][0]
         forecast = forecast_for(metric.definition, active_share, candidates)
-        yield metric, forecast, slots * plan.slot_chance(metric)
+        prospects.append(_Prospect(plan, metric, fleet, forecast, slots * plan.slot_chance(metric)))
+    return prospects
+
+
+def _share_of_days(category: Category) -> float:
+    """How often a new installation takes part, under the category's long-run caps."""
+    daily = category.units_within(None)
+    shares = [1.0]
+    if category.window_units is not None:
+        shares.append(category.window_units // daily / WINDOW_DAYS)
+    if category.lifetime_units is not None:
+        shares.append(category.lifetime_units // daily / category.lifetime_days)
+    return min(shares)

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Protocol, cast
 
 from hubbub.definition import Definition
 from hubbub.kinds import Listed
@@ -15,10 +15,20 @@ from hubbub.kinds.vector import Vector
 from hubbub_aggregator.advice.scenario import MAX_DEVICES
 from hubbub_aggregator.advice.trust import central_stderr
 from hubbub_aggregator.decoders import decoder_for
-from hubbub_aggregator.decoders.frequency import FrequencyDecoder
 from hubbub_aggregator.estimation import family
 from hubbub_aggregator.frequencies.significance import significance_cut
+from hubbub_aggregator.joint.tables import cell_variance
+from hubbub_aggregator.numbers.prediction import mean_variance
 from hubbub_aggregator.results import Z_95
+from hubbub_aggregator.vectors import squared_error
+
+
+class _Counting(Protocol):
+    rare_variance: float
+
+
+class _Discovering(Protocol):
+    discovery_z: float
 
 
 @dataclass(frozen=True)
@@ -30,8 +40,11 @@ class Forecast(ABC):
 
     # What `stderr` and `detectable_share` mean for this kind.
     explanation: ClassVar[str]
-    # Above this detectable share, a metric tells next to nothing.
-    hopeless_share: ClassVar[float] = 0.05
+
+    @property
+    def hopeless_share(self) -> float:
+        """Above this detectable share, a metric tells next to nothing."""
+        return 0.05
 
     @abstractmethod
     def stderr(self, reports: float) -> float: ...
@@ -51,8 +64,8 @@ class Forecast(ABC):
     def detectable_share(self, reports: float) -> float:
         return self.share_of(self.stderr(reports), reports)
 
-    def devices_needed(self, goal: float, reports_each: float) -> int | None:
-        fleets = range(1, 1000 * MAX_DEVICES)
+    def devices_needed(self, goal: float, reports_each: float, min_reports: int) -> int | None:
+        fleets = range(math.ceil(min_reports / reports_each), 1000 * MAX_DEVICES)
         first = bisect_left(
             fleets, True, key=lambda devices: self.detectable_share(devices * reports_each) <= goal
         )
@@ -67,9 +80,22 @@ class CountForecast(Forecast):
 
     @cached_property
     def _variance(self) -> float:
-        decoder = decoder_for(self.definition)
-        assert isinstance(decoder, FrequencyDecoder)
-        return decoder.rare_variance
+        return cast(_Counting, decoder_for(self.definition)).rare_variance
+
+    @property
+    def _values(self) -> int:
+        kind = self.definition.kind
+        return len(kind.labels) if isinstance(kind, Listed) else self.candidates
+
+    @property
+    def _cut(self) -> float:
+        """How many standard errors a count must reach."""
+        return significance_cut(self._values)
+
+    @property
+    def hopeless_share(self) -> float:
+        # Each of a handful of values is common, so a coarser picture still tells something.
+        return max(super().hopeless_share, 1 / (3 * max(self._values, 2)))
 
     def stderr(self, reports: float) -> float:
         return math.sqrt(reports * self._variance)
@@ -79,14 +105,38 @@ class CountForecast(Forecast):
         return math.sqrt(days) * central_stderr(self.definition.epsilon, sensitivity=2)
 
     def share_of(self, stderr: float, reports: float) -> float:
-        kind = self.definition.kind
-        tested = len(kind.labels) if isinstance(kind, Listed) else self.candidates
-        return significance_cut(tested) * stderr / (reports * self.active_share)
+        return self._cut * stderr / (reports * self.active_share)
 
     def describe(self, share: float) -> str:
         if share >= 1:
             return "cannot detect even a value that every active device has"
-        return f"can detect only values that {percent(share)} or more of active devices have"
+        return f"can detect a value once {percent(share)} of the active ones have it"
+
+
+class JointForecast(CountForecast):
+    explanation = (
+        "The standard error is that of a rare combination's count. A cell of a smaller table adds "
+        "up several combinations, and their noise."
+    )
+
+    @cached_property
+    def _variance(self) -> float:
+        return cell_variance(self.definition)
+
+
+class DiscoveryForecast(CountForecast):
+    explanation = (
+        "The standard error is that of a rare string's count. An ordinary word at the smallest "
+        "detectable share of active devices is discovered half the time; odd strings need more."
+    )
+
+    @property
+    def _cut(self) -> float:
+        return cast(_Discovering, decoder_for(self.definition)).discovery_z
+
+    @property
+    def hopeless_share(self) -> float:
+        return 0.05
 
 
 class MeanForecast(Forecast):
@@ -104,18 +154,18 @@ class MeanForecast(Forecast):
 class NumberForecast(MeanForecast):
     explanation = (
         "The standard error is that of the mean, in the metric's unit. The smallest detectable "
-        "share is the half-width of its 95% interval, as a part of the range from min to max."
+        "share is the half-width of its 95% interval, as a part of the range from min to max. "
+        "square_wave is made for histograms, so it is recommended whenever it meets the goal."
     )
 
     @cached_property
     def variance(self) -> float:
-        from hubbub_aggregator.numbers.prediction import mean_variance
-
         return mean_variance(self.definition, self.active_share)
 
     @property
     def _span(self) -> float:
-        assert isinstance(kind := self.definition.kind, Number)
+        kind = self.definition.kind
+        assert isinstance(kind, Number)
         return kind.max - kind.min
 
     def central_stderr(self, reports: float, days: int) -> float:
@@ -126,6 +176,8 @@ class NumberForecast(MeanForecast):
         return Z_95 * stderr / self._span
 
     def describe(self, share: float) -> str:
+        if share >= 0.5:
+            return "say nothing about the mean"
         return f"give the mean to within {percent(share)} of its range"
 
 
@@ -134,18 +186,20 @@ class VectorForecast(MeanForecast):
         "The standard error is that of one coordinate of the mean. The smallest detectable share "
         "is the length of the mean's error, as a part of the clip."
     )
-    # A model learns from steps far noisier than any figure that a person would read.
-    hopeless_share = 0.5
+
+    @property
+    def hopeless_share(self) -> float:
+        # A model learns from steps far noisier than any figure that a person would read.
+        return 0.5
 
     @cached_property
     def variance(self) -> float:
-        from hubbub_aggregator.vectors.prediction import squared_error
-
         return squared_error(self.definition, self.active_share) / self._kind.size
 
     @property
     def _kind(self) -> Vector:
-        assert isinstance(kind := self.definition.kind, Vector)
+        kind = self.definition.kind
+        assert isinstance(kind, Vector)
         return kind
 
     def central_stderr(self, reports: float, days: int) -> float:
@@ -161,7 +215,8 @@ class VectorForecast(MeanForecast):
 
 _FORECASTS: dict[str, type[Forecast]] = {
     "frequencies": CountForecast,
-    "joint": CountForecast,
+    "discovery": DiscoveryForecast,
+    "joint": JointForecast,
     "numbers": NumberForecast,
     "vectors": VectorForecast,
 }

@@ -4,7 +4,7 @@ import json
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from hubbub.epsilon import MAX_REPORT_EPSILON, MIN_REPORT_EPSILON
 from hubbub.kinds import Kind, kind_class
@@ -26,6 +26,9 @@ DOMAINS = {
 
 
 class Fleet(Section):
+    # FastAPI cannot read a query into a deferred model without a warning.
+    model_config = ConfigDict(defer_build=False)
+
     devices: Annotated[int, Field(ge=1, le=MAX_DEVICES)] = 100_000
     active_share: Annotated[float, Field(ge=1e-6, le=1)] = 1.0
     days: Annotated[int, Field(ge=1, le=3660)] = 1
@@ -53,6 +56,10 @@ class Scenario(Fleet):
     @property
     def size(self) -> int:
         return self.domain or DOMAINS.get(self.kind, (1,))[0]
+
+    @property
+    def reports(self) -> int:
+        return self.devices * self.days
 
     def build_kind(self) -> Kind:
         return _build_kind(self.kind, self.size)

@@ -20,7 +20,7 @@ TRUST = {
 @lru_cache(maxsize=1024)
 def epsilon_before_shuffling(epsilon: float, devices: int) -> float:
     """What a report may spend if, mixed among `devices`, it is to cost `epsilon`."""
-    # Imported here, because advice on a plan needs none of scipy and should start quickly.
+    # Imported here, because advice on a plan needs no solver and should start quickly.
     from hubbub_aggregator.accounting import local_epsilon_for
 
     local = local_epsilon_for(epsilon, devices, SHUFFLE_DELTA)

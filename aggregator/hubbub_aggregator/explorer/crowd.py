@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from hubbub.definition import Definition
 from hubbub.entropy import Entropy
@@ -19,6 +19,9 @@ Epsilon = Annotated[float, Field(ge=0.01, le=8)]
 
 
 class Seeded(Section):
+    # FastAPI cannot read a query into a deferred model without a warning.
+    model_config = ConfigDict(defer_build=False)
+
     seed: Annotated[int, Field(ge=0, le=2**32)] = 0
 
 
