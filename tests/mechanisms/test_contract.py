@@ -104,6 +104,9 @@ def test_a_fleet_is_recovered(case):
         assert abs(result.mean.value - mean) < 2.5 * half_width < 25
     elif case.kind == "vector":
         assert np.abs(np.subtract(result.mean, mean)).max() < 0.1
+    elif case.kind == "joint":
+        (cell,) = (c for table in result.tables for c in table.cells if c.values == ["x", "w"])
+        assert abs(cell.count - 18_000) < 4.9 * cell.stderr < 6_000
     else:
         common, rare, *_ = result.estimates
         assert (common.value, rare.value) == case.values

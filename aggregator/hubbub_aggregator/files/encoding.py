@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -14,7 +14,9 @@ import numpy as np
 from hubbub.entropy import Entropy
 from hubbub.errors import FileError, HubbubError
 from hubbub.plan import Metric
+from hubbub.plan.shuffle import Shuffle
 from hubbub.randomizers import Picks, Reports
+from hubbub.sealing import seal, sealed_width
 from hubbub.wire import MAX_PAYLOAD_BYTES, Envelope, new_id
 from hubbub_aggregator.files.lines import ID_BYTES, Template
 from hubbub_aggregator.files.sources import Group
@@ -39,16 +41,18 @@ def encode_file(
     metric: Metric,
     segment: Mapping[str, str],
     per_envelope: int,
+    seal_for: Shuffle | None = None,
 ) -> Encoded:
     """Write one report for each device, dated today. `output` changes only if all goes well."""
     randomizer = metric.definition.randomizer
-    if per_envelope > (most := MAX_PAYLOAD_BYTES // randomizer.width):
+    width = sealed_width(randomizer.width, seal_for) if seal_for else randomizer.width
+    if per_envelope > (most := MAX_PAYLOAD_BYTES // width):
         raise HubbubError(f"an envelope holds at most {most:,} reports of {metric.name}")
     entropy = Entropy.stream()
     batch = max(1, min(_BATCH_REPORTS, _BATCH_BYTES // randomizer.width))
     encoded = Encoded()
     with _replacing(output) as file:
-        writer = _Writer(file, metric, segment, entropy)
+        writer = _Writer(file, metric, segment, entropy, seal_for)
         waiting: Reports = np.empty((0, randomizer.width), np.uint8)
         for group in groups:
             encoded.invalid += group.invalid
@@ -75,40 +79,47 @@ def _in_random_order(group: Group, batch: int) -> Iterator[Picks]:
         yield generator.permutation(np.repeat(np.arange(len(left)), drawn))
 
 
+@dataclass(frozen=True)
 class _Writer:
-    def __init__(
-        self, file: IO[bytes], metric: Metric, segment: Mapping[str, str], entropy: Entropy
-    ) -> None:
-        self._file = file
-        self._metric = metric
-        self._segment = dict(segment)
-        self._entropy = entropy
-        self._day = datetime.datetime.now(datetime.UTC).date()
+    file: IO[bytes]
+    metric: Metric
+    segment: Mapping[str, str]
+    entropy: Entropy
+    seal_for: Shuffle | None
+    day: datetime.date = field(default_factory=lambda: datetime.datetime.now(datetime.UTC).date())
 
     def write(self, reports: Reports, per_envelope: int) -> None:
         if not len(reports):
             return
         payloads = reports.reshape(len(reports) // per_envelope, -1)
+        if self.seal_for:
+            for payload in payloads:
+                sealed = seal(self._envelope(payload.tobytes()), reports.shape[1], self.seal_for)
+                self.file.write(sealed.to_json() + b"\n")
+            return
         template = self._template(payloads.shape[1])
         step = max(1, _PIECE_BYTES // len(template.line))
         for start in range(0, len(payloads), step):
             piece = payloads[start : start + step]
-            ids = self._entropy.words(ID_BYTES * len(piece), np.uint8).reshape(len(piece), -1)
-            self._file.write(template.fill(ids, piece).data)
+            ids = self.entropy.words(ID_BYTES * len(piece), np.uint8).reshape(len(piece), -1)
+            self.file.write(template.fill(ids, piece).data)
 
     def _template(self, payload_bytes: int) -> Template:
         # A random payload could spell the metric's name; then draw another.
         while True:
-            envelope = Envelope(
-                id=new_id(),
-                metric=self._metric.name,
-                digest=self._metric.definition.digest,
-                day=self._day,
-                segment=self._segment,
-                reports=os.urandom(payload_bytes),
-            )
+            envelope = self._envelope(os.urandom(payload_bytes))
             if template := Template.of(envelope.to_json() + b"\n", envelope):
                 return template
+
+    def _envelope(self, payload: bytes) -> Envelope:
+        return Envelope(
+            id=new_id(),
+            metric=self.metric.name,
+            digest=self.metric.definition.digest,
+            day=self.day,
+            segment=dict(self.segment),
+            reports=payload,
+        )
 
 
 @contextmanager

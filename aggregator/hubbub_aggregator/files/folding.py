@@ -186,6 +186,8 @@ def _parse(piece: _Piece, offset: int, line: bytes) -> Envelope:
     try:
         return Envelope.from_json(line)
     except ValidationError as error:
+        if any(problem["loc"] == ("sealed",) for problem in error.errors()):
+            raise _error(piece, offset, "sealed for a shuffler; encode without --seal") from None
         problem = error.errors()[0]
         where = "".join(f"{name}: " for name in problem["loc"][:1] if name in Envelope.model_fields)
         raise _error(piece, offset, f"not an envelope ({where}{problem['msg']})") from None

@@ -29,6 +29,7 @@ from hubbub_cli.output import note
     help="Reports in a line. Posting more than one takes the relay token.",
 )
 @click.option("--segment", multiple=True, metavar="NAME=VALUE", help="Label the reports.")
+@click.option("--seal", is_flag=True, help="Seal a shuffled metric's reports, for its shuffler.")
 def command(
     plan_path: Path,
     metric_name: str,
@@ -39,6 +40,7 @@ def command(
     idle: int,
     per_envelope: int,
     segment: tuple[str, ...],
+    seal: bool,
 ) -> None:
     """Randomize FILE into envelopes, one a line, as if each value were one device's day.
 
@@ -53,9 +55,16 @@ def command(
     if not labels.items() <= {(name, value) for name in metric.by for value in plan.segments[name]}:
         known = "; ".join(f"{name}={'|'.join(plan.segments[name])}" for name in metric.by)
         raise click.BadParameter(f"{metric.name} has {known or 'none'}", param_hint="--segment")
+    if seal and not metric.shuffled:
+        raise click.BadParameter(f"the plan does not shuffle {metric.name}", param_hint="--seal")
+    labels = plan.segment_for(metric, labels)
     groups = read_groups(file, metric, idle, column, decimal)
-    encoded = encode_file(groups, output, metric, plan.segment_for(metric, labels), per_envelope)
+    encoded = encode_file(
+        groups, output, metric, labels, per_envelope, plan.shuffle if seal else None
+    )
     note(f"Wrote {encoded.reports:,} reports in {encoded.envelopes:,} envelopes to {output}.")
+    if metric.shuffled and not seal:
+        note(f"{metric.name} is shuffled, so the collector refuses these: to POST, add --seal.")
     if encoded.invalid:
         note(
             f"{encoded.invalid:,} of them say nothing, as on a device, because the value is not "

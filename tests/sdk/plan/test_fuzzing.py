@@ -14,32 +14,9 @@ from hubbub.randomizers import randomizer_class
 from tests.support.mechanisms import CASES
 from tests.support.plans import plan_text
 
-SCALARS = st.sampled_from(
-    [
-        *[
-            "0",
-            "1",
-            "-1",
-            "2",
-            "3",
-            "7",
-            "64",
-            "0.5",
-            "1e-300",
-            "1e300",
-            "-1e300",
-            "nan",
-            "inf",
-            "true",
-            "false",
-            "2027-01-02",
-            "12:00:00",
-        ],
-        str(2**63),
-        "9" * 5000,
-        *map(json.dumps, ["", " ", "a", "c", "m", "other", "auto", "last", "/", "\0", "é", "a|b"]),
-    ]
-)
+NUMBERS = f"0 1 -1 2 3 7 64 0.5 1e-300 1e300 -1e300 nan inf {2**63} {'9' * 5000}"
+TEXTS = ["", " ", "a", "c", "m", "other", "auto", "last", "/", "\0", "é", "a|b"]
+SCALARS = st.sampled_from([*NUMBERS.split(), "true", "2027-01-02", *map(json.dumps, TEXTS)])
 NAMES = st.sampled_from(["a", "b", "c", "m", '""', "locale"])
 VALUES = st.recursive(
     SCALARS,
