@@ -41,7 +41,7 @@ services:
       context: .
       args:
         PYTHON_IMAGE: ${PYTHON_IMAGE:-python:3.11-slim-bookworm}
-    command: [python, /opt/deploy/set_up.py, /generated]
+    command: [python, /opt/source/deploy/set_up.py, /generated]
     restart: "no"
     network_mode: none
     volumes:

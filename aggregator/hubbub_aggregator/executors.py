@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
@@ -17,6 +18,8 @@ Result = TypeVar("Result")
 
 # One task runs while the next waits: workers never idle, and results cannot pile up.
 TASKS_IN_FLIGHT_PER_WORKER = 2
+# Each process takes about 100 MB, and one caller cannot keep more of them busy.
+MAX_PROCESSES = 8
 CLUSTER_TIMEOUT_SECONDS = 20
 
 
@@ -27,7 +30,7 @@ class Workers:
     """
 
     def __init__(self, scheduler: str | None = None, processes: int | None = None) -> None:
-        self.count = processes or _usable_cores()
+        self.count = processes or min(_usable_cores(), MAX_PROCESSES)
         self._scheduler = scheduler
         self._executor: Executor | None = None
         self._resources = ExitStack()
@@ -71,14 +74,8 @@ class Workers:
         return self._executor
 
     def _start_pool(self) -> Executor:
-        # Spawned, since a fork would copy the locks of the caller's threads. Ctrl-C is left to the
-        # caller, which then shuts the pool down.
-        pool = ProcessPoolExecutor(
-            self.count,
-            multiprocessing.get_context("spawn"),
-            initializer=signal.signal,
-            initargs=(signal.SIGINT, signal.SIG_IGN),
-        )
+        # Spawned, since a fork would copy the locks of the caller's threads.
+        pool = ProcessPoolExecutor(self.count, multiprocessing.get_context("spawn"), _follow_parent)
         return self._resources.enter_context(pool)
 
     def _join(self, scheduler: str) -> Executor:
@@ -100,6 +97,18 @@ class Workers:
         # Impure, or Dask would hash every argument and merge tasks that look alike.
         executor: Executor = client.get_executor(pure=False)
         return executor
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, which shuts the pool down, and go when a killed parent does."""
+
+    def leave_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
 def _usable_cores() -> int:

@@ -7,6 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import date
+from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import Literal
@@ -117,7 +118,7 @@ def load_truth(path: Path) -> Truth:
     cells: list[Cell] = []
     for file in _files(path):
         try:
-            cells += Truth.model_validate_json(file.read_bytes()).cells
+            cells += _cells(file, _version(file))
         except OSError as error:
             raise HubbubError(f"cannot read {file}: {error.strerror}") from error
         except ValidationError as error:
@@ -127,7 +128,18 @@ def load_truth(path: Path) -> Truth:
 
 def truth_stamp(path: Path) -> tuple[int, ...]:
     """A value that changes whenever `load_truth` would give something new."""
-    return tuple(file.stat().st_mtime_ns for file in _files(path))
+    return tuple(part for file in _files(path) for part in _version(file))
+
+
+# A living fleet rewrites today's file alone, so the other days need not be parsed again.
+@lru_cache(maxsize=1024)
+def _cells(file: Path, version: tuple[int, int]) -> list[Cell]:
+    return Truth.model_validate_json(file.read_bytes()).cells
+
+
+def _version(file: Path) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_mtime_ns, status.st_size
 
 
 def _files(path: Path) -> list[Path]:

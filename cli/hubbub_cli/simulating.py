@@ -75,16 +75,18 @@ def _figures(score: Score) -> list[Figure]:
 def _row(figure: Figure) -> Row:
     row = figure.model_dump(exclude={"name"})
     # Last, because terminals disagree about the width of an emoji.
-    return row | {"": figure.name}
+    return row | {"figure": figure.name}
 
 
 def _headline(score: Score) -> str:
     line = f"{score.metric}: {score.reports:,} reports, {score.mechanism} at ε = {score.epsilon:g}"
     if not score.enough_data:
         return f"{line}; not enough data"
-    if score.top_found is not None:
+    if ranking := score.ranking:
         line += (
-            f"; {score.top_found} of the true leaders ranked, {score.false_discoveries} invented"
+            f"\ntop {ranking.top}: {ranking.top_found} found; "
+            f"false discoveries: {ranking.false_discoveries}; "
+            f"total variation: {ranking.total_variation:.1%}"
         )
     return line
 

@@ -34,9 +34,9 @@ class Batch:
     day: datetime.date
     segment: Mapping[str, str]
     seed: str
-    # For each distinct value: its index in the population (one past the end is "nothing"), its
-    # code, and how many devices hold it.
-    indices: NDArray[np.intp]
+    # For each distinct value: its index in the population, the code that is reported, and how
+    # many devices hold it. One past the last index is "nothing", which dishonest devices hold.
+    indices: NDArray[np.int64]
     codes: Codes
     counts: NDArray[np.int64]
     attack: Attack | None = None
@@ -124,6 +124,7 @@ class Crowd:
             active = self._fleet.active_share
             held = self._fleet.value_shares(group.metric, group.segment, group.day)
             codes, shares = self._codes_of(group), np.append(held * active, 1 - active)
+        nothing = len(self._fleet.populations[group.metric.name].values)
         most = SHUFFLED_BATCH_REPORTS if group.metric.shuffled else BATCH_REPORTS
         step = min(most, BATCH_BYTES // randomizer.width)
         for start in range(0, group.size, step):
@@ -135,7 +136,7 @@ class Crowd:
                 day=group.day.date,
                 segment=group.segment,
                 seed=f"{group.seed} {start}",
-                indices=indices,
+                indices=np.array([nothing]) if group.attack else indices,
                 codes=codes[indices],
                 counts=counts[indices],
                 attack=group.attack,

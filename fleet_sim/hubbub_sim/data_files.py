@@ -8,10 +8,10 @@ import numpy as np
 
 from hubbub.errors import FileError
 from hubbub.kinds import Value
-from hubbub.kinds.vector import Vector
+from hubbub.kinds.vector import Vector, clipped
 from hubbub.plan import Metric
 from hubbub.tables.tallies import read_tallies
-from hubbub_aggregator.files.sources import _vector_tallies
+from hubbub_aggregator.files import sources
 from hubbub_sim.population import Population
 
 # A population is held in memory whole.
@@ -31,7 +31,7 @@ def read_data_file(
 ) -> DataFile:
     """Only the proportions of its values matter. Empty cells are left out."""
     if isinstance(metric.kind, Vector):
-        values, invalid = _vectors(path, metric, metric.kind.size)
+        values, invalid = _vectors(path, metric.kind)
         weights = np.ones(len(values))
     else:
         devices: Counter[Value] = Counter()
@@ -54,12 +54,12 @@ def read_data_file(
     return DataFile(Population(values, weights), invalid / (invalid + weights.sum()))
 
 
-def _vectors(path: Path, metric: Metric, size: int) -> tuple[list[Value], int]:
+def _vectors(path: Path, kind: Vector) -> tuple[list[Value], int]:
     vectors: list[Value] = []
     invalid = 0
-    for rows, _, tally in _vector_tallies(path, metric):
-        vectors += [row for row in rows if row is not None]
-        invalid += tally.invalid
-        if len(vectors) * size > MAX_VECTOR_NUMBERS:
-            raise FileError(f"{path}: over {MAX_VECTOR_NUMBERS // size:,} rows; use a sample")
+    for rows, _, left_out, _ in sources._matrix_parts(path, kind.size):
+        vectors.extend(clipped(rows[np.isfinite(rows).all(axis=1)], kind.clip))
+        invalid += left_out
+        if len(vectors) * kind.size > MAX_VECTOR_NUMBERS:
+            raise FileError(f"{path}: over {MAX_VECTOR_NUMBERS // kind.size:,} rows; use a sample")
     return vectors, invalid

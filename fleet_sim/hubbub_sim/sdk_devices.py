@@ -11,6 +11,7 @@ import httpx
 import numpy as np
 
 from hubbub import Client
+from hubbub.client.remembered import remembers
 from hubbub.plan import Metric
 from hubbub.testing import ManualClock
 from hubbub_sim.crowd import generator
@@ -54,6 +55,7 @@ class SdkDevice:
         self._favourites: defaultdict[str, list[int]] = defaultdict(list)
         self._held: dict[tuple[str, datetime.date], int] = {}
         self._booked: set[str] = set()
+        self.reports = 0
         self._link = _Link(pipeline.transport)
         self.client = Client(
             pipeline.plan,
@@ -68,30 +70,36 @@ class SdkDevice:
             transport=self._link,
         )
 
-    def live(self, day: Day, book: TruthBook) -> int:
-        """Record a day's events and upload if online. Returns how many reports arrived."""
+    def live(self, day: Day, book: TruthBook) -> None:
+        """Record a day's events, and upload if online."""
         for name, metric in self._fleet.plan.metrics.items():
             values = self._fleet.populations[name].values
-            index = self._choose(metric, day) if self._rng.random() < self._activity else None
-            self._held[name, day.date] = len(values) if index is None else index
-            if index is not None:
+            index = self._held[name, day.date] = self._choose(metric, day)
+            if index < len(values):
                 # All alike, so that the truth is known whichever event takes the slot.
                 for _ in range(self._rng.integers(1, MOST_EVENTS + 1)):
                     self.client.record(name, values[index])
         self.client.close_day()
         if self._rng.random() < self._fleet.offline_share:
-            return 0
+            return
         self._link.online = True
         try:
             self._pipeline.persist(self._flush)
         finally:
             self._link.online = False
-        return self._book(book)
+            self._book(book)
 
     def _flush(self) -> str | None:
         return None if self.client.flush() else self.client.diagnostics().problem or "timed out"
 
     def _choose(self, metric: Metric, day: Day) -> int:
+        """An index in the metric's population. One past its end is nothing."""
+        yesterday = (metric.name, day.date - datetime.timedelta(1))
+        # Such a metric goes on reporting an earlier day's value, and which day's cannot be seen.
+        if remembers(metric.definition) and yesterday in self._held:
+            return self._held[yesterday]
+        if self._rng.random() >= self._activity:
+            return len(self._fleet.populations[metric.name].values)
         favourites = self._favourites[metric.name]
         if favourites and self._rng.random() < LOYALTY:
             return favourites[self._rng.integers(len(favourites))]
@@ -99,14 +107,14 @@ class SdkDevice:
         favourites.append(int(self._rng.choice(len(shares), p=shares)))
         return favourites[-1]
 
-    def _book(self, book: TruthBook) -> int:
+    def _book(self, book: TruthBook) -> None:
         accepted = [sent for sent in self.client.sent() if sent.outcome == "accepted"]
         new = [sent.envelope for sent in accepted if sent.id not in self._booked]
         self._booked = {sent.id for sent in accepted}
         for envelope in new:
             held = np.array([self._held[envelope.metric, envelope.day]])
             book.add(envelope.metric, envelope.day, envelope.segment, held, np.ones(1, np.int64))
-        return len(new)
+        self.reports += len(new)
 
     def _pick(self, shares: dict[Option, float]) -> Option:
         return list(shares)[self._rng.choice(len(shares), p=list(shares.values()))]
@@ -134,6 +142,12 @@ class SdkDevices:
     def __exit__(self, *exception: object) -> None:
         self._resources.close()
 
-    def live(self, day: Day, book: TruthBook) -> int:
+    @property
+    def reports(self) -> int:
+        """How many have been acknowledged."""
+        return sum(device.reports for device in self._devices)
+
+    def live(self, day: Day, book: TruthBook) -> None:
         self._clock.now = ManualClock(day.date).now
-        return sum(device.live(day, book) for device in self._devices)
+        for device in self._devices:
+            device.live(day, book)

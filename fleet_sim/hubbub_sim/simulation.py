@@ -1,6 +1,7 @@
 """One run: a fleet lives some days, its reports go down a pipeline, and the result is scored."""
 
 import datetime
+import heapq
 import math
 import secrets
 import time
@@ -27,6 +28,8 @@ from hubbub_sim.truth_book import TruthBook
 TICK_SECONDS = 10.0
 # Below this many bytes of reports, starting worker processes takes longer than the work.
 POOL_ABOVE_BYTES = 50 << 20
+# A data file's strings are scored as candidates, down to this rank.
+MOST_UNLISTED = 50_000
 
 
 class Delivered(Result):
@@ -46,7 +49,7 @@ class Outcome(Result):
 
 
 class Simulation:
-    """The run covers `days` days, of which today is the last."""
+    """The run covers `days` days, of which today is the last. `truth_path` is a folder."""
 
     def __init__(
         self,
@@ -61,19 +64,14 @@ class Simulation:
     ) -> None:
         pipeline.prepare(days)
         self.seed = secrets.randbits(32) if seed is None else seed
-        self.book = TruthBook(fleet)
         self._fleet, self._pipeline, self._days = fleet, pipeline, days
         self._scheduler, self._clock = scheduler, clock
         self._last = date_of(day_of(clock()))
         self._first = self._last - datetime.timedelta(days - 1)
         self._crowd = Crowd(fleet, self.seed)
         self._reports = {"crowd": 0, "sdk": 0, "dishonest": 0}
-        # In a folder, each run has a file of its own, and readers add them up.
-        in_folder = truth_path is not None and truth_path.is_dir()
-        self._truth_path = (
-            truth_path / f"{self.seed}.json" if truth_path and in_folder else truth_path
-        )
-        self._save_truth()
+        # Named so that a repeated run, which a collector counts once, replaces its own files.
+        self.book = TruthBook(fleet, truth_path, f"{self.seed}-{fleet.devices}-{self._first}")
 
     def run(self, progress: Callable[[float], object] = lambda done: None) -> None:
         """Send every day in full. `progress` is told the share that is done, from 0 to 1."""
@@ -95,11 +93,11 @@ class Simulation:
         self._pipeline.patience = PATIENCE_SECONDS
 
     def outcome(self, top: int = 10) -> Outcome:
-        fleet, truth, scores = self._fleet, self.book.truth(), []
+        fleet, scores = self._fleet, []
         for name, metric in fleet.plan.metrics.items():
             unlisted = self._unlisted(metric)
             if body := self._pipeline.estimates(metric, self._first, self._last, unlisted):
-                scores.append(score(body, truth.total(name), top, self._watched(metric)))
+                scores.append(score(body, self.book.total(name), top, self._watched(metric)))
         devices = {
             "crowd": fleet.devices - fleet.sdk_devices,
             "sdk": fleet.sdk_devices,
@@ -149,17 +147,16 @@ class Simulation:
         batches = chain.from_iterable(map(self._crowd.batches, groups))
         try:
             for batch in self._pipeline.send(batches, workers):
-                honest = batch.attack is None
-                self.book.add(
-                    batch.metric, batch.day, batch.segment, batch.indices, batch.counts, honest
-                )
-                self._reports["crowd" if honest else "dishonest"] += batch.size
+                self.book.add(batch.metric, batch.day, batch.segment, batch.indices, batch.counts)
+                self._reports["dishonest" if batch.attack else "crowd"] += batch.size
                 done += batch.size
                 progress(done / total)
             if devices:
-                self._reports["sdk"] += devices.live(day, self.book)
+                devices.live(day, self.book)
         finally:
-            self._save_truth()
+            if devices:
+                self._reports["sdk"] = devices.reports
+            self.book.save()
 
     def _day(self, number: int) -> Day:
         return run_day(self._first, number, self._days)
@@ -179,10 +176,10 @@ class Simulation:
         """The fleet's strings that the plan does not list, unless the point is to find them."""
         if not isinstance(metric.kind, Text) or metric.kind.discover:
             return []
-        listed = set(metric.candidates())
-        return [
-            value for value in self._fleet.populations[metric.name].values if value not in listed
-        ]
+        held, listed = self.book.total(metric.name).counts, set(metric.candidates())
+        common = heapq.nlargest(MOST_UNLISTED, held, key=held.__getitem__)
+        wanted = dict.fromkeys([*common, *self._watched(metric)])
+        return [value for value in wanted if value not in listed]
 
     def _watched(self, metric: Metric) -> tuple[str, ...]:
         """Values that are listed whatever their rank: the trend, and those that attacks promote."""
@@ -190,7 +187,3 @@ class Simulation:
         trend = [] if population.trending is None else [population.values[population.trending]]
         promoted = [attack.value for attack in self._fleet.attacks if attack.metric == metric.name]
         return tuple(value for value in (*trend, *promoted) if isinstance(value, str))
-
-    def _save_truth(self) -> None:
-        if self._truth_path:
-            self.book.truth().save(self._truth_path)

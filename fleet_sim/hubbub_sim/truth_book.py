@@ -1,74 +1,87 @@
 """Keeps what the devices really held, for every report that was acknowledged."""
 
 import datetime
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hubbub.kinds import Value
+from hubbub.kinds import Kind, Value
 from hubbub.kinds.joint import Joint
 from hubbub.kinds.number import Number
 from hubbub.kinds.vector import Vector
-from hubbub.plan import Metric
+from hubbub_aggregator.counters import Counters
 from hubbub_aggregator.truth import NUMBER_BINS, Cell, Tally, Truth, label
 from hubbub_sim.fleet import Fleet
 
-Key = tuple[str, datetime.date, tuple[tuple[str, str], ...]]
+# A metric and its segment's labels.
+_Key = tuple[str, tuple[tuple[str, str], ...]]
 
 
 class TruthBook:
-    def __init__(self, fleet: Fleet) -> None:
-        self._fleet = fleet
-        self._cells: dict[Key, Cell] = {}
-        self._labels = {
-            name: _labels(metric, fleet.populations[name].values)
-            for name, metric in fleet.plan.metrics.items()
-        }
-        self._numbers = {
-            name: np.array(population.values).reshape(len(population.values), -1)
-            for name, population in fleet.populations.items()
-            if isinstance(fleet.plan.metrics[name].kind, Number | Vector)
-        }
+    """Given a folder, it writes a file there for each day, with `run` in its name."""
+
+    def __init__(self, fleet: Fleet, folder: Path | None = None, run: str = "") -> None:
+        self._fleet, self._folder, self._run = fleet, folder, run
+        # Devices by the index of their value in the population. One past its end is "nothing".
+        self._days: defaultdict[datetime.date, dict[_Key, Counters]] = defaultdict(dict)
+        self._unsaved: set[datetime.date] = set()
+        if folder:
+            folder.mkdir(parents=True, exist_ok=True)
 
     def add(
         self,
         metric: str,
         day: datetime.date,
         segment: Mapping[str, str],
-        indices: NDArray[np.intp],
+        indices: NDArray[np.int64],
         counts: NDArray[np.int64],
-        honest: bool = True,
     ) -> None:
-        """`counts[i]` devices held the population's value `indices[i]`; past its end is nothing."""
-        key = (metric, day, tuple(sorted(segment.items())))
-        if key not in self._cells:
-            self._cells[key] = Cell(metric=metric, day=day, segment=dict(segment), tally=Tally())
-        tally = self._cells[key].tally
-        tally.reports += int(counts.sum())
-        if not honest:
-            return
-        active = indices < len(self._fleet.populations[metric].values)
-        indices, counts = indices[active], counts[active]
-        tally.active += int(counts.sum())
-        if metric in self._numbers:
-            tally.sums = (counts @ self._numbers[metric][indices] + (tally.sums or 0)).tolist()
-        if labels := self._labels[metric]:
-            held = tally.counts
-            for index, count in zip(indices.tolist(), counts.tolist(), strict=True):
-                held[labels[index]] = held.get(labels[index], 0) + count
+        """`counts[i]` devices held the population's value `indices[i]`, which are sorted."""
+        size = len(self._fleet.populations[metric].values) + 1
+        held = Counters(size, int(counts.sum()), counts, indices)
+        cells, key = self._days[day], (metric, tuple(sorted(segment.items())))
+        cells[key] = cells[key] + held if key in cells else held
+        self._unsaved.add(day)
 
     def forget_before(self, day: datetime.date) -> None:
-        self._cells = {key: cell for key, cell in self._cells.items() if cell.day >= day}
+        for old in [each for each in self._days if each < day]:
+            del self._days[old]
 
-    def truth(self) -> Truth:
-        return Truth(cells=list(self._cells.values()))
+    def total(self, metric: str) -> Tally:
+        parts = [
+            held for cells in self._days.values() for key, held in cells.items() if key[0] == metric
+        ]
+        return self._tally(metric, Counters.total(parts)) if parts else Tally()
+
+    def save(self) -> None:
+        while self._folder and self._unsaved:
+            day = self._unsaved.pop()
+            cells = [
+                Cell(metric=metric, day=day, segment=dict(segment), tally=self._tally(metric, held))
+                for (metric, segment), held in self._days[day].items()
+            ]
+            Truth(cells=cells).save(self._folder / f"{day}_{self._run}.json")
+
+    def _tally(self, metric: str, held: Counters) -> Tally:
+        kind, values = self._fleet.plan.metrics[metric].kind, self._fleet.populations[metric].values
+        indices, counts = held.nonzero()
+        counts = counts[indices < len(values)]
+        present = [values[index] for index in indices[: len(counts)].tolist()]
+        tally = Tally(reports=held.reports, active=int(counts.sum()))
+        if present and isinstance(kind, Number | Vector):
+            tally.sums = np.atleast_1d(counts @ np.array(present)).tolist()
+        if not isinstance(kind, Vector):
+            by_label: Counter[str] = Counter()
+            for name, count in zip(_labels(kind, present), counts.tolist(), strict=True):
+                by_label[name] += count
+            tally.counts = dict(by_label)
+        return tally
 
 
-def _labels(metric: Metric, values: Sequence[Value]) -> Sequence[str]:
-    kind = metric.kind
-    if isinstance(kind, Vector):
-        return []
+def _labels(kind: Kind, values: Sequence[Value]) -> Sequence[str]:
     if isinstance(kind, Joint):
         return [label(kind.split(value)) for value in values]
     if isinstance(kind, Number):

@@ -22,7 +22,7 @@ from hubbub_sim.simulation import Simulation
 
 _PORT = click.IntRange(0, 65535)
 # Few enough that every metric fits on a screen or two.
-_FIGURES = 5
+_FIGURES = 6
 
 
 @click.command("demo")
@@ -44,17 +44,21 @@ def command(
     # So that the services are stopped and the folder is removed, as on Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with running_demo(days, collector_port, aggregator_port) as demo:
+        dashboard = f"Dashboard: {demo.services.aggregator}/"
+        if not leave:
+            note(dashboard)
         fleet = Fleet(demo.plan, devices, min(SDK_DEVICES, devices))
         with RemotePipeline(demo.plan, demo.services) as pipeline:
             simulation = Simulation(fleet, pipeline, days, truth_path=demo.truth)
             with progress_bar(devices, days) as progress:
                 simulation.run(progress)
+            note("Estimating, and searching for strings that no list holds...\n")
             show_outcome(output_format, simulation.outcome(_FIGURES))
         if leave:
             return
         with suppress(KeyboardInterrupt):
             note(f"\nCollector: {demo.services.collector}  (its plan: {demo.plan_path})")
-            note(f"Dashboard: {demo.services.aggregator}/")
+            note(dashboard)
             note("Ctrl-C stops the demo and deletes its data.")
             while True:
                 time.sleep(3600)

@@ -101,8 +101,8 @@ def _pairs(
 @click.option("--live", is_flag=True, help="Keep sending at the pace of the clock, until stopped.")
 @click.option(
     "--truth",
-    type=click.Path(path_type=Path),
-    help="Write the truth to this file or folder, for `hubbub aggregator --truth`.",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write the truth to this folder, for `hubbub aggregator --truth`.",
 )
 @click.option(
     "--top", type=click.IntRange(min=0), default=10, help="Figures to list a metric; 0 lists all."

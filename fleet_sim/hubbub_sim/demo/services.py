@@ -33,7 +33,7 @@ def running_demo(days: int, collector_port: int = 0, aggregator_port: int = 0) -
     """Both services, with no reports yet, in a folder that goes when the block ends."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hubbub-demo-")))
-        plan, truth = write_demo_plan(folder, days), folder / "truth.json"
+        plan, truth = write_demo_plan(folder, days), folder / "truth"
         token = secrets.token_urlsafe()
         # A HUBBUB_* variable that is set for real services must not reach these.
         shared = {key: value for key, value in os.environ.items() if not key.startswith("HUBBUB_")}
@@ -54,7 +54,7 @@ def running_demo(days: int, collector_port: int = 0, aggregator_port: int = 0) -
 
 @contextmanager
 def _service(name: str, port: int, environment: dict[str, str]) -> Iterator[subprocess.Popen[str]]:
-    command = [sys.executable, "-m", "hubbub_cli", name, f"--port={port}"]
+    command = [sys.executable, "-P", "-m", "hubbub_cli", name, f"--port={port}"]
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process

@@ -1,7 +1,9 @@
 """Uploads to a running collector or shuffler, and reads what the aggregator publishes."""
 
 import datetime
+import math
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +25,7 @@ from hubbub_sim.pipelines.base import Pipeline, worked
 UPLOAD_TIMEOUT_SECONDS = 30.0
 # A first search for unlisted strings may take this long on a busy machine.
 READ_TIMEOUT_SECONDS = 300.0
+_POLL_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,8 @@ class RemotePipeline(Pipeline):
         self.collector_url, self.shuffler_url = self._urls[False], self._urls[True]
         self.transport = _Relay(services)
         self._uploader = Uploader(self.transport)
-        self._settled = False
+        # By metric, day, digest and segment: what a shuffler keeps in one pool.
+        self._pools: Counter[tuple[str, datetime.date, str, str]] = Counter()
 
     def prepare(self, days: int) -> None:
         late_days = self.plan.late_days
@@ -85,7 +89,8 @@ class RemotePipeline(Pipeline):
             self._ask("/v1/metrics")
         if days > late_days + 1:
             raise HubbubError(
-                f"late_days is {late_days}, so older days are closed; use --days {late_days + 1} or less"
+                f"late_days is {late_days}, so the collector has closed older days; "
+                f"use --days {late_days + 1} or less"
             )
 
     def send(self, batches: Iterable[Batch], workers: Workers) -> Iterator[Batch]:
@@ -93,6 +98,9 @@ class RemotePipeline(Pipeline):
         for batch, request in worked(pack, batches, workers):
             self.pause(0)
             self.persist(partial(self._upload, request))
+            if request.shuffled:
+                pool = (batch.metric, batch.day, batch.definition.digest, str(batch.segment))
+                self._pools[pool] += batch.size
             yield batch
 
     def estimates(
@@ -100,14 +108,30 @@ class RemotePipeline(Pipeline):
     ) -> dict[str, Any] | None:
         if not self._services.aggregator:
             return None
-        if not self._settled:
-            self.persist(lambda: "still folding" if self._ask("/v1/metrics")["pending"] else None)
-            self._settled = True
+        self._await_folding(metric.name)
         query = f"?from={first}&to={last}&top=0"
         if unlisted:
             candidates = {"candidates": [*metric.candidates(), *unlisted]}
             return self._ask(f"/v1/metrics/{metric.name}/score{query}", candidates)
         return self._ask(f"/v1/metrics/{metric.name}/estimates{query}")
+
+    def _await_folding(self, name: str) -> None:
+        """Wait for as long as the count moves. Other senders may never let the backlog empty."""
+        least = self.plan.shuffle.min_batch if self.plan.shuffle else 0
+        mixed = sum(size for key, size in self._pools.items() if key[0] == name and size >= least)
+        target, folded, deadline = None, None, math.inf
+        while time.monotonic() < deadline:
+            listed = {metric["name"]: metric for metric in self._ask("/v1/metrics")["metrics"]}
+            if name not in listed:
+                raise HubbubError(f'the aggregator has no metric "{name}"; give both one plan')
+            reports, pending = listed[name]["reports"], listed[name]["pending"]
+            if target is None:
+                target = reports + pending
+            if reports >= mixed and (reports >= target or not pending):
+                return
+            if reports != folded:
+                folded, deadline = reports, time.monotonic() + self.patience
+            self.pause(_POLL_SECONDS)
 
     def _check_same_plan(self, outline: dict[str, Any]) -> None:
         # Simulated reports could never be told from real ones again.

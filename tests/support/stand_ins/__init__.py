@@ -44,7 +44,7 @@ def _import_debian(root):
 
 def _download_wheels(folder):
     only_wheels = ("--only-binary=:all:", f"--python-version={DEBIAN_PYTHON}")
-    wanted = (f"{PROJECT}[all]", "hatchling")
+    wanted = (f"--constraint={PROJECT / 'constraints.txt'}", f"{PROJECT}[all]", "hatchling")
     _run(sys.executable, "-m", "pip", "download", *only_wheels, "--dest", folder, *wanted)
 
 
