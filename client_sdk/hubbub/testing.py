@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from hubbub.client import Client
+from hubbub.client.client import CLOSE_SECONDS, Client
 from hubbub.client.days import SECONDS_PER_DAY
 from hubbub.errors import HubbubError
 from hubbub.kinds import Value
@@ -99,8 +99,8 @@ class RecordingClient(Client):
         """The metric's events, in order, in the canonical form that is randomized."""
         return list(self._events[self.plan.metric(metric).name])
 
-    def close(self) -> None:
-        super().close()
+    def close(self, timeout: float = CLOSE_SECONDS) -> None:
+        super().close(timeout)
         self._folder.cleanup()
 
     def _failed(self, error: Exception) -> None:

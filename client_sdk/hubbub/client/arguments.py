@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
+from hubbub.client.days import SECONDS_PER_DAY
 from hubbub.epsilon import to_units
 from hubbub.errors import HubbubError
 from hubbub.plan import Plan
@@ -30,10 +31,10 @@ def server_urls(plan: Plan, url: str, shuffler_url: str | None) -> dict[bool, st
         require_sealing()
         if False in routes and shuffler_url is None:
             raise HubbubError("only some metrics are shuffled; pass shuffler_url as well as url")
-    return {False: _base_url("url", url), True: _base_url("shuffler_url", shuffler_url or url)}
+    return {False: base_url("url", url), True: base_url("shuffler_url", shuffler_url or url)}
 
 
-def _base_url(name: str, url: str) -> str:
+def base_url(name: str, url: str) -> str:
     try:
         parts = urlsplit(str(url))
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -59,6 +60,12 @@ def checked_consent(consent: object) -> bool:
     if not isinstance(consent, bool):
         raise HubbubError("consent must be True or False")
     return consent
+
+
+def checked_timeout(timeout: float) -> float:
+    if not isinstance(timeout, int | float) or not timeout >= 0:
+        raise HubbubError("timeout must be a number of seconds, 0 or more")
+    return min(timeout, SECONDS_PER_DAY)
 
 
 def tier_units(plan: Plan, category: str, daily_epsilon: float | None) -> int | None:

@@ -4,17 +4,16 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import date
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from hubbub.client import arguments, ledger, outbox
-from hubbub.client.courier import Courier
-from hubbub.client.days import date_of, day_of
+from hubbub.client.courier import SHORTEST_SECONDS, Courier
+from hubbub.client.days import day_of
 from hubbub.client.device import Device
 from hubbub.client.state import Database
 from hubbub.client.worker import LONGEST_PAUSE_SECONDS, ExitHook, Worker, follow_forks
@@ -31,16 +30,6 @@ Result = TypeVar("Result")
 
 logger = logging.getLogger("hubbub")
 logger.addHandler(logging.NullHandler())
-
-
-class Companion(Protocol):
-    """Work that rides on the client's timer, such as keeping a shared model up to date."""
-
-    def labels(self, day: date) -> Mapping[str, str]:
-        """Segment values for a day that is opening. Quick, and independent of events."""
-
-    def refresh(self) -> None:
-        """Called on every tick, with consent only. It may use the network."""
 
 
 @dataclass(frozen=True)
@@ -75,26 +64,28 @@ class Client:
         segment: Mapping[str, str] | None = None,
         tiers: Mapping[str, float | None] | None = None,
         shuffler_url: str | None = None,
-        companions: Sequence[Companion] = (),
         background: bool = True,
         clock: Callable[[], float] = time.time,
         transport: "httpx.BaseTransport | None" = None,
     ) -> None:
         self.plan = plan = plan if isinstance(plan, Plan) else load_plan(plan)
         urls = arguments.server_urls(plan, url, shuffler_url)
-        self._segment = arguments.checked_segment(plan, segment or {})
-        self._companions = tuple(companions)
+        labels = arguments.checked_segment(plan, segment or {})
         self._clock = clock
         folder = arguments.default_state_dir(plan.name) if state_dir is None else Path(state_dir)
-        self._device = device = Device(plan, folder.expanduser(), self._labels)
+        self._device = device = Device(plan, folder.expanduser(), labels, self._rounds)
         self._courier = Courier(device, urls, clock, transport)
         self._inlets = {
             name: (metric.kind.canonical, device.reservoirs[name].add)
             for name, metric in plan.metrics.items()
         }
+        for canonical, _ in self._inlets.values():
+            # A kind may read its dictionary at first use, and `record` must not wait for a disk.
+            canonical("")
         self._invalid = dict.fromkeys(plan.metrics, 0)
         self._unknown = 0
         self._problem: str | None = None
+        self._usable = False
         self._closed = False
         self._worker: Worker | None = None
         self._exit_hook: ExitHook | None = None
@@ -136,26 +127,30 @@ class Client:
         if self._save():
             self._upload_on_time()
 
-    def close_day(self) -> None:
-        """Seal today now and make every queued report due. Later events today are dropped."""
-        self._save(close_today=True)
+    def close_day(self) -> bool:
+        """Seal today now and make every queued report due. Later events today are dropped.
+
+        False if the state could not be written, in which case the day stays open.
+        """
+        return self._save(close_today=True)
 
     def flush(self, timeout: float = 5.0) -> bool:
         """Save events and try every due report once. True when nothing due is left."""
-        deadline = time.monotonic() + timeout
+        deadline = time.monotonic() + arguments.checked_timeout(timeout)
         if not self._save():
             return False
         upload = partial(self._upload, deadline, impatient=True)
         if worker := self._worker:
-            return worker.ask(upload, max(deadline - time.monotonic(), 0.05))
+            return worker.ask(upload, max(deadline - time.monotonic(), SHORTEST_SECONDS))
         return upload()
 
-    def close(self) -> None:
-        """Save events, give due reports a second, and stop. Runs by itself at exit."""
+    def close(self, timeout: float = CLOSE_SECONDS) -> None:
+        """Save events, give due reports ``timeout`` seconds, and stop. Runs by itself at exit."""
+        deadline = time.monotonic() + arguments.checked_timeout(timeout)
         if self._closed:
             return
         self._closed = True
-        deadline = time.monotonic() + CLOSE_SECONDS
+        self._courier.closing_at = deadline
         if self._exit_hook:
             self._exit_hook.cancel()
         self._save()
@@ -232,19 +227,19 @@ class Client:
 
     def _upload(self, deadline: float, impatient: bool) -> bool:
         done = self._deliver(deadline, impatient)
-        for companion in self._companions:
-            if self.consent and not self._closed:
-                self._guarded(companion.refresh, None)
+        if self._guarded(self._device.may_upload, False) and not self._closed:
+            self._guarded(partial(self._download, deadline), None)
         return done
 
     def _deliver(self, deadline: float, impatient: bool) -> bool:
         return self._guarded(partial(self._courier.deliver, deadline, impatient), False)
 
-    def _labels(self, day: int) -> dict[str, str]:
-        labels = dict(self._segment)
-        for companion in self._companions:
-            labels.update(self._guarded(partial(companion.labels, date_of(day)), {}))
-        return labels
+    def _rounds(self, day: int) -> Mapping[str, str]:
+        """For `LearningClient`: the round that each metric joins today, once it is known."""
+        return {}
+
+    def _download(self, deadline: float) -> None:
+        """For `LearningClient`: runs after every upload, and only with consent."""
 
     def _guarded(self, work: Callable[[], Result], fallback: Result) -> Result:
         try:

@@ -1,5 +1,6 @@
 """Takes due reports from the outbox to their server, one request at a time."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # Applies to connecting, writing and reading in turn, so three of them fit in a lease.
 REQUEST_SECONDS = outbox.LEASE_SECONDS / 3
+SHORTEST_SECONDS = 0.05
 
 
 class Courier:
@@ -32,6 +34,8 @@ class Courier:
         self._transport = transport
         self.problem: str | None = None
         self.next_attempt_at: float | None = None
+        # On the monotonic clock: the timer's deliveries end here once the client is closing.
+        self.closing_at = math.inf
         self.renew()
 
     def renew(self) -> None:
@@ -40,7 +44,10 @@ class Courier:
         self._uploader: Uploader | None = None
 
     def deliver(self, deadline: float, impatient: bool) -> bool:
-        """Upload until ``deadline`` on the monotonic clock. True when nothing due is left."""
+        """Upload until ``deadline`` on the monotonic clock. True when nothing due is left.
+
+        An ``impatient`` delivery ignores our own backoff, but not a server's Retry-After.
+        """
         self.next_attempt_at = None
         failing: set[bool] = set()
         last = None
@@ -51,22 +58,36 @@ class Courier:
                     outbox.settle(db, *last, now)
                 if not self._device.may_upload():
                     return True
-                in_time = time.monotonic() < deadline
-                request = outbox.claim(db, now, impatient, failing) if in_time else None
-                if request is None:
-                    self.next_attempt_at = outbox.next_attempt_at(db)
-                    return not outbox.anything_due(db, now)
-            verdict = self._send(request, deadline, now)
+                self.next_attempt_at = outbox.next_attempt_at(db)
+                if not outbox.anything_due(db, now):
+                    return True
+                if time.monotonic() >= (deadline if impatient else min(deadline, self.closing_at)):
+                    return False
+                uploader = self._uploader
+                request = outbox.claim(db, now, impatient, failing) if uploader else None
+            if uploader is None:
+                # Before any claim: loading is slow, and the person may opt out meanwhile.
+                self._load()
+                continue
+            if request is None:
+                return False
+            verdict = uploader.send(self._urls[request.shuffled], request, _timeout(deadline), now)
             self.problem = verdict.problem
             if verdict.outcome == "unconfirmed":
                 failing.add(request.shuffled)
             last = request, verdict
 
-    def _send(self, request: outbox.Request, deadline: float, now: float) -> outbox.Verdict:
-        if self._uploader is None:
-            with self.loading:
-                from hubbub.client.upload import Uploader
+    def fetch(self, url: str, limit: int, deadline: float) -> bytes | None:
+        """The body of a successful GET, cut off soon after ``limit`` bytes."""
+        return (self._uploader or self._load()).fetch(url, limit, _timeout(deadline))
 
-                self._uploader = Uploader(self._transport)
-        timeout = min(max(deadline - time.monotonic(), 0.05), REQUEST_SECONDS)
-        return self._uploader.send(self._urls[request.shuffled], request, timeout, now)
+    def _load(self) -> "Uploader":
+        with self.loading:
+            from hubbub.client.upload import Uploader
+
+            self._uploader = Uploader(self._transport)
+            return self._uploader
+
+
+def _timeout(deadline: float) -> float:
+    return min(max(deadline - time.monotonic(), SHORTEST_SECONDS), REQUEST_SECONDS)

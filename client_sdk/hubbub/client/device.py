@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from hubbub.client import ledger, outbox, remembered, slots
+from hubbub.client import ledger, outbox, remembered, slots, wrong_clock
 from hubbub.client.days import day_of
 from hubbub.client.events import Reservoir, Sample
 from hubbub.client.participation import takes_part
@@ -24,7 +24,11 @@ class Device:
     """What one process knows of an installation. The state folder has the last word."""
 
     def __init__(
-        self, plan: Plan, folder: Path, labels: Callable[[int], Mapping[str, str]]
+        self,
+        plan: Plan,
+        folder: Path,
+        segment: Mapping[str, str],
+        rounds: Callable[[int], Mapping[str, str]],
     ) -> None:
         self.state = State(folder)
         self.reservoirs = {
@@ -34,8 +38,8 @@ class Device:
         self.consent = False
         self.fillable: set[str] = set()
         self._plan = plan
-        self._labels = labels
-        self._slots = slots.Slots(plan, TallyKey.of_this_user())
+        self._rounds = rounds
+        self._slots = slots.Slots(plan, segment, TallyKey.of_this_user())
         # Choices wait here until a transaction has stored them.
         self._new_consent: bool | None = None
         self._new_tiers: dict[str, int | None] = {}
@@ -80,21 +84,16 @@ class Device:
         tiers = dict(self._new_tiers)
         with self.state.writing() as db:
             consent = self._store_consent(db)
-            for name, category in self._plan.categories.items():
-                account = ledger.adopt(db, name, category)
-                if name in tiers:
-                    ledger.choose_tier(db, name, tiers[name])
-                    account = ledger.adopt(db, name, category)
-                    self._tighten(db, account, today)
+            if wrong_clock.follow(db, today):
+                self._abandon_later_days(db, today)
+            for account in self._accounts(db, today, tiers):
+                self._tighten(db, account, today)
                 self._open(db, account, today, consent)
+            for metric, label in self._rounds(today).items() if consent else ():
+                slots.join_round(db, metric, today, label)
             self._slots.fill(db, self._drain(today))
-            for name, day in ledger.open_days(db):
-                if now >= slots.sealing_time(day) or (close_today and day <= today):
-                    self._slots.seal(db, name, day)
-            outbox.prune(db, now, self._plan.late_days)
-            if close_today:
-                outbox.make_due(db, now)
-            self.fillable = slots.fillable_metrics(db, today)
+            self._seal(db, now, close_today)
+            self.fillable = slots.metrics_of_day(db, today)
         for name, tier in tiers.items():
             if self._new_tiers.get(name) == tier:
                 self._new_tiers.pop(name, None)
@@ -122,29 +121,64 @@ class Device:
         outbox.clear(db)
         remembered.forget_all(db)
 
+    def _abandon_later_days(self, db: Database, today: int) -> None:
+        """What was gathered under a wrong date must not go out when that date comes."""
+        for category, day in ledger.open_days(db):
+            if day > today:
+                slots.discard(db, category, day)
+                ledger.erase_open_day(db, category, day)
+        outbox.drop_after(db, today)
+
+    def _accounts(
+        self, db: Database, today: int, tiers: Mapping[str, int | None]
+    ) -> list[ledger.Account]:
+        known = ledger.categories(db)
+        gone = known - self._plan.categories.keys()
+        accounts = []
+        for name, category in self._plan.categories.items():
+            account = ledger.adopt(db, name, category, today)
+            if name in tiers:
+                ledger.choose_tier(db, name, tiers[name])
+                account = ledger.adopt(db, name, category, today)
+            # It may be an old category under a new name, whose day has already begun.
+            if name not in known and any(ledger.status_of(db, old, today) for old in gone):
+                ledger.enter(db, name, today, "resting")
+            accounts.append(account)
+        return accounts
+
     def _tighten(self, db: Database, account: ledger.Account, today: int) -> None:
-        """A stricter tier applies to today's slots at once. A looser one waits for tomorrow."""
+        """A stricter tier or plan applies to today's slots. A looser one waits for tomorrow."""
         if slots.cost(db, account.category, today) > account.daily:
             slots.discard(db, account.category, today)
-            self._slots.draw(db, account, today, self._labels(today))
+            self._slots.draw(db, account, today)
 
     def _open(self, db: Database, account: ledger.Account, today: int, consent: bool) -> None:
         name = account.category
-        for category, day in ledger.open_days(db):
-            if category == name and day > today + ledger.CLOCK_SLACK_DAYS:
-                slots.discard(db, name, day)
-                ledger.erase_open_day(db, name, day)
         if ledger.status_of(db, name, today):
             return
         if ledger.damaged_on(db) == today:
             ledger.enter(db, name, today, "damaged", account.daily)
-        elif not consent or ledger.clock_went_back(db, name, today):
+        elif not consent or wrong_clock.is_paused(db, today):
             return
         elif takes_part(db, account, today, self._plan.categories[name].lifetime_days):
             ledger.enter(db, name, today, "open")
-            self._slots.draw(db, account, today, self._labels(today))
+            self._slots.draw(db, account, today)
         else:
             ledger.enter(db, name, today, "resting")
+
+    def _seal(self, db: Database, now: float, close_today: bool) -> None:
+        ended = [
+            (category, day)
+            for category, day in ledger.open_days(db)
+            if now >= slots.sealing_time(day) or (close_today and day <= day_of(now))
+        ]
+        for category, day in ended:
+            self._slots.seal(db, category, day)
+        outbox.expire(db, day_of(now) - self._plan.late_days)
+        if ended:
+            outbox.trim(db)
+        if close_today:
+            outbox.make_due(db, now)
 
     def _drain(self, today: int) -> slots.Samples:
         samples = {name: each.drain(DRAIN_WAIT_SECONDS) for name, each in self.reservoirs.items()}

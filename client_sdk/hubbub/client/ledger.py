@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from hubbub.client import wrong_clock
 from hubbub.client.events import chance
 from hubbub.client.state import Database
-from hubbub.epsilon import from_units
+from hubbub.epsilon import from_units, to_units
 from hubbub.plan.category import WINDOW_DAYS, Category
-
-# A ledger further ahead of the clock than this may have been written under a wrong date.
-CLOCK_SLACK_DAYS = 7
 
 Status = Literal["open", "closed", "resting", "damaged", "paused", "waiting", "off", "unavailable"]
 
@@ -46,23 +44,25 @@ class Account:
     rota: bytes
 
 
-def adopt(db: Database, name: str, category: Category) -> Account:
+def adopt(db: Database, name: str, category: Category, today: int) -> Account:
     """Bring a category's stored limits in line with the plan and the person's tier."""
     row = db.execute("SELECT * FROM categories WHERE category = ?", (name,)).fetchone()
-    tier = row["tier"] if row else None
-    rota = row["rota"] if row else bytes(chance.sample(range(WINDOW_DAYS), WINDOW_DAYS))
-    account = Account(
-        name,
-        tier,
-        category.units_within(tier),
-        category.window_units,
-        category.lifetime_units,
-        rota,
-    )
-    if row is None or account != Account(*row):
-        values = tuple(vars(account).values())
+    if row:
+        tier, rota = row["tier"], row["rota"]
+    else:
+        # A choice that was lost with a damaged ledger may have been the strictest.
+        lost = category.tiers and damaged_on(db) == today
+        tier = to_units(min(category.tiers)) if lost else None
+        rota = bytes(chance.sample(range(WINDOW_DAYS), WINDOW_DAYS))
+    limits = (category.units_within(tier), category.window_units, category.lifetime_units)
+    values = (name, tier, *limits, rota)
+    if row is None or values != tuple(row):
         db.execute("INSERT OR REPLACE INTO categories VALUES (?, ?, ?, ?, ?, ?)", values)
-    return account
+    return Account(*values)
+
+
+def categories(db: Database) -> set[str]:
+    return {row["category"] for row in db.execute("SELECT category FROM categories")}
 
 
 def choose_tier(db: Database, category: str, tier: int | None) -> None:
@@ -108,22 +108,6 @@ def write_off(db: Database, today: int) -> None:
 def damaged_on(db: Database) -> int | None:
     day: int | None = db.execute("SELECT damaged_on FROM device").fetchone()[0]
     return day
-
-
-def clock_went_back(db: Database, category: str, today: int) -> bool:
-    """Whether the ledger is ahead of today, other than by a jump that the clock has undone."""
-    before, ahead = db.execute(
-        "SELECT (SELECT max(day) FROM ledger WHERE category = :category AND day < :today),"
-        " (SELECT min(day) FROM ledger WHERE category = :category AND day > :today)",
-        {"category": category, "today": today},
-    ).fetchone()
-    if ahead is None:
-        return False
-    if ahead <= today + CLOCK_SLACK_DAYS:
-        return True
-    # With no earlier history to return to, a server's word that the later date is real decides.
-    accepted = db.execute("SELECT last_accepted FROM device").fetchone()[0]
-    return before is None and accepted is not None and accepted > today
 
 
 def reserved(db: Database, category: str) -> int:
@@ -174,11 +158,12 @@ def unavailable(category: Category) -> Budget:
 def _budget(db: Database, account: Account, today: int, consent: bool) -> Budget:
     status = status_of(db, account.category, today) if consent else "off"
     if status is None:
-        status = "paused" if clock_went_back(db, account.category, today) else "waiting"
+        status = "paused" if wrong_clock.is_paused(db, today) else "waiting"
+    usable_today = account.daily if status in ("open", "waiting") else 0
     return Budget(
         status,
         from_units(account.daily),
-        today=_spending(*_debited(db, account.category, today, today), account.daily),
+        today=_spending(*_debited(db, account.category, today, today), usable_today),
         last_90_days=_spending(*window_spent(db, account, today), account.window_cap),
         lifetime=_spending(*lifetime_spent(db, account), account.lifetime_cap),
     )

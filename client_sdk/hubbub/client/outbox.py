@@ -9,10 +9,10 @@ from hubbub.client.events import chance
 from hubbub.client.state import Database
 from hubbub.wire import Envelope
 
-# A week of a plan with hundreds of reports a day. Ordinary plans stay far below it by expiry.
-MAX_QUEUED = 5_000
-# More than a year of a plan with ten reports a day, in about two megabytes.
-MAX_SENT_KEPT = 5_000
+# For the outbox and for the record of what has left, each: a week of a plan with hundreds of
+# reports a day, or more than a year of one with ten. Only long vectors reach the size.
+MAX_REPORTS_KEPT = 5_000
+MAX_BYTES_KEPT = 16 << 20
 # Longer than one request may take, so that no other process sends the same report meanwhile.
 LEASE_SECONDS = 30
 FIRST_RETRY_SECONDS = 60
@@ -60,16 +60,34 @@ def enqueue(db: Database, request: Request, envelope: Envelope, day: int, send_a
     )
 
 
-def prune(db: Database, now: float, late_days: int) -> None:
-    """Drop what the collector would refuse as late, and the oldest beyond the caps."""
-    expired = db.execute("DELETE FROM outbox WHERE day < ?", (day_of(now) - late_days,))
-    count_dropped(db, "expired", expired.rowcount)
-    beyond = "rowid IN (SELECT rowid FROM {} ORDER BY rowid DESC LIMIT -1 OFFSET ?)"
-    overflow = db.execute(f"DELETE FROM outbox WHERE {beyond.format('outbox')}", (MAX_QUEUED,))
-    count_dropped(db, "overflow", overflow.rowcount)
-    db.execute(
-        "DELETE FROM sent WHERE rowid <= (SELECT max(rowid) FROM sent) - ?", (MAX_SENT_KEPT,)
+def expire(db: Database, first_day: int) -> None:
+    """Drop what the collector would refuse as late."""
+    _drop(db, "expired", "day < ?", first_day)
+
+
+def drop_after(db: Database, last_day: int) -> None:
+    _drop(db, "wrong_clock", "day > ?", last_day)
+
+
+def clear(db: Database) -> None:
+    _drop(db, "opted_out", "true")
+
+
+def trim(db: Database) -> None:
+    """Keep the newest reports that fit under the caps."""
+    beyond_caps = (
+        "rowid IN (SELECT place FROM (SELECT rowid AS place, count(*) OVER newer AS reports,"
+        " sum(length(body)) OVER newer AS bytes FROM {} WINDOW newer AS (ORDER BY rowid DESC))"
+        " WHERE reports > ? OR bytes > ?)"
     )
+    caps = MAX_REPORTS_KEPT, MAX_BYTES_KEPT
+    _drop(db, "overflow", beyond_caps.format("outbox"), *caps)
+    db.execute(f"DELETE FROM sent WHERE {beyond_caps.format('sent')}", caps)
+
+
+def _drop(db: Database, reason: str, condition: str, *parameters: int) -> None:
+    deleted = db.execute(f"DELETE FROM outbox WHERE {condition}", parameters)
+    count_dropped(db, reason, deleted.rowcount)
 
 
 def count_dropped(db: Database, reason: str, reports: int) -> None:
@@ -79,10 +97,6 @@ def count_dropped(db: Database, reason: str, reports: int) -> None:
             " ON CONFLICT (reason) DO UPDATE SET reports = reports + excluded.reports",
             (reason, reports),
         )
-
-
-def clear(db: Database) -> None:
-    count_dropped(db, "opted_out", db.execute("DELETE FROM outbox WHERE true").rowcount)
 
 
 def make_due(db: Database, now: float) -> None:
@@ -134,12 +148,6 @@ def settle(db: Database, request: Request, verdict: Verdict, now: float) -> None
         return
     if verdict.outcome == "refused":
         count_dropped(db, "refused", 1)
-    else:
-        db.execute(
-            "UPDATE device SET last_accepted = max(ifnull(last_accepted, 0),"
-            " ifnull((SELECT day FROM outbox WHERE id = ?), 0))",
-            (request.id,),
-        )
     db.execute("DELETE FROM outbox WHERE id = ?", (request.id,))
     db.execute("UPDATE sent SET outcome = ? WHERE id = ?", (verdict.outcome, request.id))
 

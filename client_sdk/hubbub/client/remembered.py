@@ -8,12 +8,8 @@ the response alone, so they cost nothing, and they look the same on idle and bus
 
 from typing import TYPE_CHECKING, cast
 
-import numpy as np
-
 from hubbub.client.state import Database
 from hubbub.definition import Definition
-from hubbub.entropy import Entropy
-from hubbub.kinds import Value
 
 if TYPE_CHECKING:
     from hubbub.randomizers.rappor import RapporRandomizer
@@ -23,17 +19,9 @@ def remembers(definition: Definition) -> bool:
     return bool(getattr(definition.settings, "remember", False))
 
 
-def permanent_response(definition: Definition, value: Value, entropy: Entropy) -> bytes:
-    rappor = cast("RapporRandomizer", definition.randomizer)
-    cohort = entropy.below(rappor.rows, 1)
-    bloom = rappor.bloom(rappor.encode([value]), np.zeros(1, np.intp), cohort)
-    return rappor.pack(cohort, rappor.permanent(bloom, entropy)).tobytes()
-
-
-def report_of(definition: Definition, permanent: bytes, entropy: Entropy) -> bytes:
-    rappor = cast("RapporRandomizer", definition.randomizer)
-    cohort, response = rappor.unpack(rappor.split(permanent))
-    return rappor.pack(cohort, rappor.instantaneous(response, entropy)).tobytes()
+def randomizer_of(definition: Definition) -> "RapporRandomizer | None":
+    """The definition's randomizer, if it remembers."""
+    return cast("RapporRandomizer", definition.randomizer) if remembers(definition) else None
 
 
 def recall(db: Database, metric: str, digest: str, days: range) -> bytes | None:

@@ -5,9 +5,10 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         """CREATE TABLE device (
             damaged_on INTEGER,          -- the day an unreadable ledger was replaced
-            last_accepted INTEGER        -- the latest day that a server has taken a report for
+            latest_day INTEGER,          -- no earlier day opens
+            rewound_on INTEGER           -- the last day skipped for being before latest_day
         )""",
-        "INSERT INTO device VALUES (NULL, NULL)",
+        "INSERT INTO device VALUES (NULL, NULL, NULL)",
         """CREATE TABLE categories (     -- outlives the plan, so that inspection needs none
             category TEXT PRIMARY KEY,
             tier INTEGER,                -- the daily epsilon that the person asked for
@@ -38,8 +39,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             delta REAL NOT NULL,
             send_at REAL NOT NULL,
             report BLOB NOT NULL,        -- always randomized
-            permanent BLOB,              -- a new permanent response, remembered once paid for
-            tally BLOB,                  -- masked; NULL when events cannot change the report
+            permanent BLOB,              -- the permanent response behind it, if it has one
+            tally BLOB NOT NULL,         -- masked
             PRIMARY KEY (category, day, position)
         )""",
         """CREATE TABLE remembered (

@@ -25,14 +25,13 @@ def sealing_time(day: int) -> float:
 
 
 class Slots:
-    def __init__(self, plan: Plan, key: TallyKey) -> None:
+    def __init__(self, plan: Plan, segment: Mapping[str, str], key: TallyKey) -> None:
+        self._segment = segment
         self._plan = plan
         self._key = key
         self._entropy = Entropy.system()
 
-    def draw(
-        self, db: Database, account: ledger.Account, day: int, labels: Mapping[str, str]
-    ) -> None:
+    def draw(self, db: Database, account: ledger.Account, day: int) -> None:
         """Give each slot its metric, its send time and a randomized "nothing"."""
         category = self._plan.categories[account.category]
         daily = category.daily_within(account.tier)
@@ -44,51 +43,44 @@ class Slots:
             chance.choices(metrics, weights, k=category.reports_per_day)
         ):
             definition = metric.definitions[daily]
+            report, permanent = self._randomize(definition, None)
             slot = {
                 "category": account.category,
                 "day": day,
                 "position": position,
                 "metric": metric.name,
                 "digest": definition.digest,
-                "segment": json.dumps(self._plan.segment_for(metric, labels)),
+                "segment": json.dumps(self._plan.segment_for(metric, self._segment)),
                 "shuffled": metric.shuffled,
+                "epsilon": definition.epsilon_units,
+                "delta": definition.randomizer.delta,
                 "send_at": chance.uniform(sealing_time(day), start_of(day + 2)),
-                **self._first_content(db, metric, definition, day),
+                "report": report,
+                "permanent": permanent,
+                "tally": self._key.hide(Tally()),
             }
             places = ", ".join(f":{column}" for column in slot)
             db.execute(f"INSERT INTO slots ({', '.join(slot)}) VALUES ({places})", slot)
 
-    def _first_content(
-        self, db: Database, metric: Metric, definition: Definition, day: int
-    ) -> dict[str, object]:
-        recent = range(day - self._plan.categories[metric.category].remember_days + 1, day)
-        if known := remembered.recall(db, metric.name, definition.digest, recent):
-            report = remembered.report_of(definition, known, self._entropy)
-            return {"epsilon": 0, "delta": 0, "report": report}
-        report, permanent = self._randomize(definition, None)
-        return {
-            "epsilon": definition.epsilon_units,
-            "delta": definition.randomizer.delta,
-            "report": report,
-            "permanent": permanent,
-            "tally": self._key.hide(Tally()),
-        }
-
     def _randomize(self, definition: Definition, value: object) -> tuple[bytes, bytes | None]:
-        if not remembered.remembers(definition):
+        """A report, and the permanent response behind it if the metric remembers."""
+        if (rappor := remembered.randomizer_of(definition)) is None:
             return definition.randomizer.report(value, self._entropy), None
-        permanent = remembered.permanent_response(definition, value, self._entropy)
-        return remembered.report_of(definition, permanent, self._entropy), permanent
+        permanent = rappor.permanent_step.report(value, self._entropy)
+        return rappor.report_from(permanent, self._entropy), permanent
+
+    def _definition(self, slot: sqlite3.Row) -> Definition | None:
+        """None for a slot that was drawn under another plan."""
+        metric = self._plan.metrics.get(slot["metric"])
+        known = metric.definitions.values() if metric else ()
+        return next((each for each in known if each.digest == slot["digest"]), None)
 
     def fill(self, db: Database, samples: Samples) -> None:
         """Let events into the open slots. With or without any, the work and writes are the same."""
-        for slot in db.execute("SELECT rowid, * FROM slots WHERE tally IS NOT NULL").fetchall():
-            metric = self._plan.metrics.get(slot["metric"])
-            known = metric.definitions.values() if metric else ()
-            definition = next((each for each in known if each.digest == slot["digest"]), None)
-            if metric is None or definition is None:
-                # Drawn under another plan, whose processes alone can fill it.
+        for slot in db.execute("SELECT rowid, * FROM slots").fetchall():
+            if (definition := self._definition(slot)) is None:
                 continue
+            metric = self._plan.metrics[slot["metric"]]
             sample = samples[metric.name].get(slot["day"], Sample())
             before = self._key.reveal(slot["tally"])
             value = _newcomer(metric, sample, before, slot["position"])
@@ -103,36 +95,50 @@ class Slots:
     def seal(self, db: Database, category: str, day: int) -> None:
         """Debit the ledger and fill the outbox. The caller's transaction makes the two one step."""
         slots = db.execute("SELECT * FROM slots WHERE category = ? AND day = ?", (category, day))
-        sealed = [slot for slot in slots.fetchall() if self._post(db, slot)]
-        for slot in sealed:
-            if slot["permanent"]:
-                remembered.keep(db, slot["metric"], slot["digest"], day, slot["permanent"])
-        epsilon = sum(slot["epsilon"] for slot in sealed)
-        ledger.debit(db, category, day, epsilon, sum(slot["delta"] for slot in sealed))
+        epsilon, delta = 0, 0.0
+        for slot in slots.fetchall():
+            metric = self._plan.metrics.get(slot["metric"])
+            shuffled = metric is not None and metric.shuffled
+            if slot["shuffled"] and not shuffled:
+                # It was promised a shuffler, and this plan has none for it.
+                outbox.count_dropped(db, "plan_changed", 1)
+                continue
+            report = self._repeated(db, slot)
+            if report is None:
+                report = slot["report"]
+                epsilon, delta = epsilon + slot["epsilon"], delta + slot["delta"]
+                if slot["permanent"]:
+                    remembered.keep(db, slot["metric"], slot["digest"], day, slot["permanent"])
+            self._post(db, slot, report, shuffled)
+        ledger.debit(db, category, day, epsilon, delta)
         discard(db, category, day)
 
-    def _post(self, db: Database, slot: sqlite3.Row) -> bool:
+    def _repeated(self, db: Database, slot: sqlite3.Row) -> bytes | None:
+        """A report from a permanent response that is already paid for, if one still serves."""
+        definition = self._definition(slot)
+        if definition is None or (rappor := remembered.randomizer_of(definition)) is None:
+            return None
+        category = self._plan.categories[self._plan.metrics[slot["metric"]].category]
+        recent = range(slot["day"] - category.remember_days + 1, slot["day"] + 1)
+        known = remembered.recall(db, slot["metric"], slot["digest"], recent)
+        return rappor.report_from(known, self._entropy) if known else None
+
+    def _post(self, db: Database, slot: sqlite3.Row, report: bytes, shuffled: bool) -> None:
         envelope = Envelope(
             id=new_id(),
             metric=slot["metric"],
             digest=slot["digest"],
             day=date_of(slot["day"]),
             segment=json.loads(slot["segment"]),
-            reports=slot["report"],
+            reports=report,
         )
-        metric = self._plan.metrics.get(envelope.metric)
-        if metric and metric.shuffled:
+        if shuffled:
             from hubbub.sealing import upload_for
 
             request = outbox.Request(envelope.id, True, *upload_for(self._plan, envelope))
-        elif slot["shuffled"]:
-            # It was promised a shuffler, and this plan has none for it.
-            outbox.count_dropped(db, "plan_changed", 1)
-            return False
         else:
             request = outbox.Request(envelope.id, False, REPORTS_PATH, envelope.to_json())
         outbox.enqueue(db, request, envelope, slot["day"], slot["send_at"])
-        return True
 
 
 def _newcomer(metric: Metric, sample: Sample, before: Tally, position: int) -> object:
@@ -145,12 +151,23 @@ def _newcomer(metric: Metric, sample: Sample, before: Tally, position: int) -> o
     return sample.draws[position % len(sample.draws)] if wins else None
 
 
+def join_round(db: Database, metric: str, day: int, label: str) -> None:
+    """Name the model that the day's updates are for. It may arrive after the day has opened."""
+    from hubbub.plan.rounds import ROUND_SEGMENT
+
+    db.execute(
+        "UPDATE slots SET segment = json_set(segment, :path, :label)"
+        " WHERE metric = :metric AND day = :day AND json_extract(segment, :path) != :label",
+        {"path": f"$.{ROUND_SEGMENT}", "label": label, "metric": metric, "day": day},
+    )
+
+
 def discard(db: Database, category: str, day: int) -> None:
     db.execute("DELETE FROM slots WHERE category = ? AND day = ?", (category, day))
 
 
-def fillable_metrics(db: Database, day: int) -> set[str]:
-    query = "SELECT metric FROM slots WHERE day = ? AND tally IS NOT NULL"
+def metrics_of_day(db: Database, day: int) -> set[str]:
+    query = "SELECT metric FROM slots WHERE day = ?"
     return {row["metric"] for row in db.execute(query, (day,))}
 
 

@@ -24,35 +24,50 @@ class Uploader:
         self._http = httpx.Client(transport=transport, limits=limits)
 
     def send(self, base_url: str, request: Request, timeout: float, now: float) -> Verdict:
+        url = base_url + request.path
+        try:
+            response, answer = self._exchange(url, request.body, MAX_ANSWER_BYTES, timeout)
+        except (httpx.HTTPError, OSError) as error:
+            connected = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+            problem = f"No answer from {httpx.URL(url).host}: {type(error).__name__}."
+            return Verdict("unconfirmed", problem, connected=connected)
+        return _judge(request, response, answer, now)
+
+    def fetch(self, url: str, limit: int, timeout: float) -> bytes | None:
+        try:
+            response, answer = self._exchange(url, None, limit, timeout)
+        except (httpx.HTTPError, OSError):
+            return None
+        return answer if response.is_success else None
+
+    def _exchange(
+        self, url: str, body: bytes | None, limit: int, timeout: float
+    ) -> tuple[httpx.Response, bytes]:
         # A request built by hand gets none of the client's cookies or default headers.
-        post = httpx.Request(
-            "POST",
-            base_url + request.path,
+        request = httpx.Request(
+            "GET" if body is None else "POST",
+            url,
             headers=HEADERS,
-            content=request.body,
+            content=body,
             extensions={"timeout": httpx.Timeout(timeout).as_dict()},
         )
         deadline = time.monotonic() + timeout
         try:
-            with closing(self._http.send(post, stream=True)) as response:
-                return _judge(request, response, _read(response, deadline), now)
-        except (httpx.HTTPError, OSError) as error:
-            connected = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
-            problem = f"No answer from {post.url.host}: {type(error).__name__}."
-            return Verdict("unconfirmed", problem, connected=connected)
+            with closing(self._http.send(request, stream=True)) as response:
+                return response, _read(response, limit, deadline)
         finally:
             self._http.cookies.clear()
 
 
-def _read(response: httpx.Response, deadline: float) -> bytes:
+def _read(response: httpx.Response, limit: int, deadline: float) -> bytes:
     # No compression was offered, and unpacking it would let a server fill the host's memory.
     response.headers.pop("Content-Encoding", None)
-    answer = b""
+    answer = bytearray()
     for chunk in response.iter_bytes():
         answer += chunk
-        if len(answer) > MAX_ANSWER_BYTES or time.monotonic() > deadline:
+        if len(answer) > limit or time.monotonic() > deadline:
             break
-    return answer
+    return bytes(answer)
 
 
 def _judge(request: Request, response: httpx.Response, answer: bytes, now: float) -> Verdict:

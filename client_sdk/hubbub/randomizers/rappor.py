@@ -4,7 +4,8 @@ import hashlib
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Annotated
+from functools import cached_property
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,6 +76,7 @@ class RapporRandomizer(bits.RowRandomizer):
         self.permanent_epsilon = (
             of_ratio(((1 - self.flip) / self.flip) ** (2 * self.hashes)) if self.flip else math.inf
         )
+        self._arguments = kind, epsilon, settings
         cost = self.permanent_epsilon if self.remember else self.epsilon
         if cost > epsilon:
             raise ValueError(
@@ -86,6 +88,17 @@ class RapporRandomizer(bits.RowRandomizer):
     def batch(self) -> int:
         # Large, because a batch hashes each pair of value and cohort once.
         return 1 << 20
+
+    @cached_property
+    def permanent_step(self) -> Self:
+        """The first step alone, whose report a device that remembers keeps and pays for."""
+        kind, epsilon, settings = self._arguments
+        return type(self)(kind, epsilon, settings.model_copy(update={"p": 0, "q": 1}))
+
+    def report_from(self, permanent: bytes, entropy: Entropy) -> bytes:
+        """A fresh report from one of `permanent_step`."""
+        cohorts, vectors = self.unpack(self.split(permanent))
+        return self.pack(cohorts, self.instantaneous(vectors, entropy)).tobytes()
 
     def encode(self, values: Sequence[str | None]) -> Codes:
         return np.array([(value or "").encode() for value in values], dtype=object)
