@@ -7,7 +7,7 @@ from sqlalchemy import delete, func, select, tuple_
 from hubbub_store import milestones
 from hubbub_store.database import Database
 from hubbub_store.milestones import Milestone
-from hubbub_store.schema import pending, quarantine, receipts, rollups, sketches
+from hubbub_store.schema import applied, pending, quarantine, receipts, rollups, sketches
 from hubbub_store.sketches import note_change
 
 # A day can hold a billion receipts; uploads must get their turn between the pieces.
@@ -49,3 +49,5 @@ def delete_reports(database: Database, before: date) -> None:
 
     with database.writing() as connection:
         connection.execute(delete(rollups).where(rollups.c.day < before))
+        # After the sketches: one without its row here would be applied to a model again.
+        connection.execute(delete(applied).where(applied.c.day < before))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Date, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Date, Double, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -93,6 +93,32 @@ revisions = Table(
     metadata,
     Column("metric", Text, primary_key=True),
     Column("revision", BigInteger, nullable=False),
+)
+
+# Each published version of a model. Version 0 is all zeros, and has no row.
+models = Table(
+    "models",
+    metadata,
+    Column("metric", Text, primary_key=True),
+    Column("size", Integer, primary_key=True, autoincrement=False),
+    Column("version", BigInteger, primary_key=True, autoincrement=False),
+    Column("reports", BigInteger, nullable=False),
+    # Of `reports`, those that were made for an older version.
+    Column("stale", BigInteger, nullable=False),
+    Column("step_norm", Double, nullable=False),
+    # JSON: a simulation's scores, or an empty object.
+    Column("evaluation", Text, nullable=False),
+    # Little-endian 32-bit floats.
+    Column("weights", LargeBinary, nullable=False),
+)
+
+# Each sketch of updates as it was when a step last read it.
+applied = Table(
+    "applied",
+    metadata,
+    *_labels(primary_key=True),
+    Column("reports", BigInteger, nullable=False),
+    Column("counters", LargeBinary, nullable=False),
 )
 
 # Named dates, which keep retention safe from a wrong clock.

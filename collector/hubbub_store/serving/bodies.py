@@ -55,5 +55,10 @@ def parse(model: type[Model], body: bytes) -> Model:
 
 def json_body_schema(model: type[BaseModel]) -> dict[str, Any]:
     """The `openapi_extra` of a route that reads its own body."""
-    content = {"application/json": {"schema": model.model_json_schema()}}
+    schema = model.model_json_schema()
+    # A reference to a nested model would dangle in the OpenAPI document.
+    nested = schema.pop("$defs", {})
+    for field in schema["properties"].values():
+        field |= nested.get(field.pop("$ref", "").rpartition("/")[2], {})
+    content = {"application/json": {"schema": schema}}
     return {"requestBody": {"required": True, "content": content}}

@@ -1,4 +1,4 @@
-"""Definitions, receipts, pending reports and sketches."""
+"""Definitions, receipts, pending reports, sketches and models."""
 
 from typing import Any
 
@@ -37,6 +37,10 @@ def upgrade() -> None:
         {**labels, "days": sa.Integer, "reports": count, "counters": blob},
     )
     _create("revisions", ["metric"], {"metric": text, "revision": count})
+    _create("applied", [*labels], {**labels, "reports": count, "counters": blob})
+    version = {"metric": text, "size": sa.Integer, "version": count}
+    step = {"reports": count, "stale": count, "step_norm": sa.Double, "evaluation": text}
+    _create("models", [*version], {**version, **step, "weights": blob})
     _create("milestones", ["name"], {"name": text, "day": sa.Date})
 
     if op.get_bind().dialect.name == "postgresql":
