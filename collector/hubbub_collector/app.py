@@ -5,7 +5,7 @@ import time
 from fastapi import FastAPI
 
 from hubbub.plan import Plan
-from hubbub_collector import batches, routes
+from hubbub_collector import batches, models, routes
 from hubbub_collector.collector import Collector, CollectorSettings
 from hubbub_store import Database
 from hubbub_store.serving import Clock, Job, service_app
@@ -30,4 +30,5 @@ def create_app(
     )
     app.include_router(routes.router(collector))
     app.include_router(batches.router(collector))
+    app.include_router(models.router(plan, database))
     return app
