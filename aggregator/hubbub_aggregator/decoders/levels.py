@@ -1,101 +1,145 @@
 """Unbiased counts by level and bucket, and what is left of them once known strings are fitted."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from hubbub.randomizers.tree_code import NOTHING_BUCKET, TreeCode
+from hubbub.randomizers import Codes
+from hubbub.randomizers.tree_code import TAGS, blocks_in
+from hubbub_aggregator.decoders.frequency import Floats, Support
+
+Evidence = NDArray[np.float32]
 
 # Evidence is capped at this many standard deviations, so that no one bucket makes a string.
 _CAP = 5.0
+# Where there is hardly any noise, one report is still worth no more standard deviations than this.
+_LARGEST_STEP = 4.0
+# Fitting takes time that grows with the cube of the number of strings.
+MOST_FITTED = 2000
 
 
 @dataclass(frozen=True)
 class Table:
-    """A count c, from n reports, has the variance `floor` × n + `slope` × c."""
+    """How many reports of each level were about each bucket, without bias."""
 
-    code: TreeCode
-    counts: NDArray[np.float64]
-    reports_by_level: NDArray[np.int64]
-    floor: float
-    slope: float
-    # What one more supporting report adds to a count.
-    step: float
+    counts: Floats
+    reports_by_level: Floats
+    support: Support
 
     @property
-    def reports(self) -> int:
-        return int(self.reports_by_level.sum())
+    def reports(self) -> float:
+        return float(self.reports_by_level.sum())
 
-    def cells(self, strings: Sequence[bytes]) -> NDArray[np.intp]:
-        """Each string's place at each level, in the flattened counts."""
-        levels, buckets = self.counts.shape
-        return self.code.paths(strings, buckets) + np.arange(levels) * buckets
+    @cached_property
+    def blocks(self) -> Floats:
+        """[level, place]: the buckets that strings use."""
+        return self.counts[:, 1 : 1 + blocks_in(self.counts.shape[1]) * TAGS]
 
-    def active(self) -> tuple[float, float]:
-        """The number of reports that were not nothing, and its variance."""
-        idle = float(self.counts[:, NOTHING_BUCKET].sum())
-        variance = self.floor * self.reports + self.slope * min(max(idle, 0), self.reports)
-        return self.reports - idle, variance
+    def cells(self, codes: Codes) -> NDArray[np.intp]:
+        """Each string's place at each level, in the flattened blocks."""
+        levels, width = self.blocks.shape
+        cells: NDArray[np.intp] = codes + (np.arange(levels) * width - 1)
+        return cells
 
 
 class Fit:
-    """Weighted least squares for the counts of known strings, given their `cells`.
+    """Weighted least squares for the counts of known strings, given their `codes`.
 
-    Fitting them together undoes their collisions. All other strings are one more unknown, spread
-    evenly over the buckets.
+    Fitting them together undoes their collisions. All other strings are one more unknown in each
+    block, spread evenly over it.
     """
 
-    def __init__(self, table: Table, cells: NDArray[np.intp]) -> None:
-        levels, buckets = table.counts.shape
-        shares = np.repeat(table.reports_by_level / table.reports, buckets)
-        observed = table.counts.ravel()
-        places = sparse.csr_array(
-            (np.ones(cells.size), cells.ravel(), np.arange(len(cells) + 1) * levels),
-            shape=(len(cells), levels * buckets),
-        )
-        # A bucket is as noisy as it is full: beside the randomizer's noise, it is chance how many
-        # holders of a string chose that level.
-        quiet = table.floor * table.reports / levels
-        load = places.T @ np.maximum(places @ observed, 0) / levels
-        weights = quiet / (quiet + (1 + table.slope) * load)
-        weights[NOTHING_BUCKET::buckets] = 0
+    def __init__(self, table: Table, codes: Codes) -> None:
+        self._table = table
+        self._cells = table.cells(codes)
+        levels, width = table.blocks.shape
+        self._shares = np.repeat(table.reports_by_level / table.reports, width)
+        # The variance of an empty bucket.
+        self._quiet = table.support.rare_variance * table.reports / levels
 
-        weighted = places * weights
-        overlap = (weighted @ (places * shares).T).toarray()
-        with_rest = weighted @ shares
-        rest_weight, rest_sum = weights @ shares, weights @ observed
-        overlap -= np.outer(with_rest, with_rest) / rest_weight
-        # The small ridge keeps strings that no report tells apart from making this singular.
-        inverse = linalg.inv(overlap + 1e-9 * np.diag(with_rest)) if len(cells) else overlap
-        self.counts = inverse @ (weighted @ observed - with_rest * rest_sum / rest_weight)
-        rest = (rest_sum - with_rest @ self.counts) / rest_weight
-        residuals = observed - shares * (rest + places.T @ self.counts)
+        observed = table.blocks.ravel()
+        places = sparse.csr_array(
+            (np.ones(codes.size), self._cells.ravel(), np.arange(len(codes) + 1) * levels),
+            shape=(len(codes), levels * width),
+        )
+        self._own_loads = np.maximum(np.median(observed[self._cells], axis=1), 0)
+        self._loads = places.T @ self._own_loads
+        self._weights = self._weight(self._loads)
+        self.counts, spreads = self._solve(places, observed)
+        self._residuals = self._centred(observed - self._shares * (places.T @ self.counts))
 
         # Unknown strings make the buckets uneven, which is noise to everyone else.
-        self._weights, self._shares = weights, shares
-        self._residuals = weights * residuals
-        freedom = max(levels * (buckets - 1) - len(cells), 1)
-        self._noise = max(quiet, float(self._residuals @ residuals) / freedom)
-        self._slope = table.slope
-        # Over all levels together there is no chance in which level a holder chose.
-        self.variances = levels * np.diag(inverse) * quiet - np.maximum(self.counts, 0)
-        self.variances = np.maximum(self.variances, levels * quiet) + levels * (self._noise - quiet)
+        noise = max(self._quiet, float(np.mean(self._weights * self._residuals**2)))
+        # Of a count, for a string that nobody holds and that meets no known one.
+        self.variance = levels * noise * TAGS / (TAGS - 1)
+        # The weights allow for the chance in which level a holder chose, which cancels in its sum.
+        own = (1 + table.support.slope) * levels * self._own_loads
+        self.variances = self.variance + np.maximum(levels * self._quiet * (spreads - 1) - own, 0)
 
-        # Standard deviations, measured without the few buckets of very common unknown strings.
-        typical = np.quantile(np.abs(self._residuals[1::7]), 0.68)
-        self.unit = max(np.sqrt(quiet), typical)
-        self.step = table.step / self.unit
-        cap = _CAP + self.step
-        evidence = np.clip(self._residuals / self.unit, -cap, cap)
-        self.evidence = evidence.astype(np.float32).reshape(levels, buckets)
+        # Measured without the few buckets of very common unknown strings.
+        typical = float(np.quantile(np.abs(self._residuals[::7]), 0.68))
+        step = 1 / table.support.gap
+        self.unit = max(self._quiet**0.5, typical, step / _LARGEST_STEP)
+        self.cap = _CAP + step / self.unit
 
-    def count_others(self, cells: NDArray[np.intp]) -> tuple[NDArray[np.float64], ...]:
-        """Counts and variances of strings outside the fit."""
-        weights = self._weights[cells]
-        exposure = (weights * self._shares[cells]).sum(axis=1)
-        counts = self._residuals[cells].sum(axis=1) / exposure
-        floor = self._noise * weights.sum(axis=1) / exposure**2
-        return counts, floor + self._slope * np.maximum(counts, 0)
+    @cached_property
+    def evidence(self) -> Evidence:
+        """[level, place]: the standard deviations by which each bucket is fuller than explained."""
+        # The second centring undoes what a very common unknown string did to its block's mean.
+        spread = self._residuals / self.unit
+        spread -= self._block_means(spread.clip(-self.cap, self.cap))
+        return self._capped(spread * self._weights).reshape(self._table.blocks.shape)
+
+    @property
+    def known_evidence(self) -> Evidence:
+        """[string, level]: the evidence for each known string, were it the only one not known."""
+        cells = self._cells
+        restored = self._residuals[cells] + self._shares[cells] * self.counts[:, None]
+        weights = self._weight(self._loads[cells] - self._own_loads[:, None])
+        return self._capped(restored * weights / self.unit)
+
+    def evidence_for(self, codes: Codes) -> Evidence:
+        """[string, level], for strings outside the fit."""
+        return self.evidence.take(self._table.cells(codes))
+
+    def count_others(self, codes: Codes) -> tuple[Floats, Floats]:
+        """The counts of strings outside the fit, and their variances if nobody holds them."""
+        cells = self._table.cells(codes)
+        weights = self._weights.take(cells)
+        exposure = np.maximum(weights @ self._table.reports_by_level / self._table.reports, 1e-9)
+        counts = np.einsum("ij,ij->i", weights, self._residuals.take(cells)) / exposure
+        return counts * TAGS / (TAGS - 1), self.variance / exposure
+
+    def _weight(self, loads: Floats) -> Floats:
+        """A bucket is as noisy as it is full: it is chance how many holders chose that level."""
+        return self._quiet / (self._quiet + (1 + self._table.support.slope) * loads.clip(0))
+
+    def _solve(self, places: sparse.csr_array, observed: Floats) -> tuple[Floats, Floats]:
+        """The counts, and their variances as multiples of a lone rare string's."""
+        if not len(self._cells):
+            return np.zeros(0), np.zeros(0)
+        exposures = self._weights * self._shares
+        strings = np.arange(len(self._cells))[:, None]
+        by_block = np.zeros((len(self._cells), len(observed) // TAGS))
+        block_weights = self._weights.reshape(-1, TAGS).sum(axis=1)
+        blocks = self._cells // TAGS
+        roots = np.sqrt(self._shares[self._cells] / block_weights[blocks])
+        by_block[strings, blocks] = self._weights[self._cells] * roots
+        overlap = ((places * exposures) @ places.T).toarray() - by_block @ by_block.T
+        # The small ridge keeps strings that no report tells apart from making this singular.
+        overlap[np.diag_indices_from(overlap)] *= 1 + 1e-9
+        inverse = linalg.inv(overlap)
+        return inverse @ (places @ (self._weights * self._centred(observed))), np.diag(inverse)
+
+    def _centred(self, cells: Floats) -> Floats:
+        return cells - self._block_means(cells)
+
+    def _block_means(self, cells: Floats) -> Floats:
+        weights = self._weights.reshape(-1, TAGS)
+        return np.repeat(np.average(cells.reshape(-1, TAGS), axis=1, weights=weights), TAGS)
+
+    def _capped(self, spread: Floats) -> Evidence:
+        return spread.clip(-self.cap, self.cap).astype(np.float32)

@@ -1,18 +1,18 @@
 """Beam search through the tree code: follow the prefixes that the reports and the prior favour.
 
 A prefix's score is its log posterior odds: the log prior, plus a log-likelihood ratio for each
-level so far. No level is thresholded alone. The search only proposes strings; they are tested later.
+level so far. No level is thresholded alone. The search only proposes: the test comes later.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hubbub.randomizers.tree_code import TAGS, TreeCode
+from hubbub_aggregator.decoders.levels import MOST_FITTED
+from hubbub_aggregator.discovery.hearing import Hearing
 from hubbub_aggregator.discovery.prior import IMPOSSIBLE, STEPS_PER_NAT, Prior
-from hubbub_aggregator.discovery.tails import Tail
 
 # A prefix cannot be more than certain. Without a ceiling, the near misses of one very common
 # string would fill the beam.
@@ -24,6 +24,7 @@ _SAMPLE = 1024
 class _Prefixes(NamedTuple):
     scores: NDArray[np.float32]
     sums: NDArray[np.uint64]
+    tags: NDArray[np.uint8]
     lengths: NDArray[np.intp]
     states: NDArray[np.intp]
     nodes: NDArray[np.intp]
@@ -57,37 +58,40 @@ class _Trie:
         ]
 
 
-def search(
-    code: TreeCode, tables: Sequence[NDArray[np.float32]], prior: Prior, width: int, wanted: int
-) -> list[bytes]:
-    """The `wanted` likeliest strings. `tables` hold evidence by level and bucket, and add up."""
+def search(hearing: Hearing, prior: Prior, width: int) -> list[bytes]:
+    """The likeliest strings, among those that the known ones leave unexplained."""
+    code = hearing.code
     lengths, tags = np.divmod(np.arange(TAGS, (code.longest + 1) * TAGS), TAGS)
     every_length = np.arange(code.longest + 1)
     length_odds = (every_length + 8.0) ** -2
     beam = _Prefixes(
         np.log(length_odds[lengths] / length_odds[1:].sum() / TAGS).astype(np.float32),
-        code.root_sums(lengths, tags),
+        code.length_keys[lengths],
+        tags.astype(np.uint8),
         lengths,
         np.full(len(lengths), prior.start),
         np.arange(len(lengths)),
     )
     trie = _Trie(len(lengths))
     # Listen for strings that are just common enough to be found, which longer ones must be more.
-    slopes = np.sqrt((12 + 5 * np.minimum(every_length, 64)) / code.levels).astype(np.float32)
-    offsets = Tail(tables).log_moment(slopes).astype(np.float32) / code.levels
+    slopes, offsets = hearing.luck.likelihood_ratio(6 + 2.5 * np.minimum(every_length, 64))
+    slopes, offsets = slopes.astype(np.float32), (offsets / code.levels).astype(np.float32)
 
     covered = np.zeros_like(every_length)
     for level, wanted_bytes in enumerate(code.covered):
         if wanted_bytes.any():
             beam = _advance(beam, covered, wanted_bytes, code, prior, trie, width)
             covered = wanted_bytes
-        hashes = code.hashes(beam.sums, level)
-        evidence = sum(table[level][code.bucket_of(hashes, table.shape[1])] for table in tables)
+        evidence = sum(
+            table[level].take(code.places(beam.sums, beam.tags, level, table.shape[1] // TAGS))
+            for table in hearing.unexplained
+        )
         scores = beam.scores
         scores += slopes[beam.lengths] * evidence - offsets[beam.lengths]
         np.minimum(scores, _CERTAIN, out=scores)
 
-    best = beam.take(np.argsort(-beam.scores, kind="stable")[:wanted])
+    best = beam.take(np.argsort(-beam.scores, kind="stable")[:MOST_FITTED])
+    best = best.take(np.flatnonzero(best.scores > -12))
     return trie.spell(best.nodes, best.lengths)
 
 
@@ -145,20 +149,20 @@ def _children(
     counts = _child_counts(parents, cut, prior).astype(np.intp)
     which = np.repeat(np.arange(len(counts)), counts)
     ranks = np.arange(len(which)) - (np.cumsum(counts) - counts)[which]
-    scores, sums, lengths, states, nodes = parents.take(which)
+    scores, sums, tags, lengths, states, nodes = parents.take(which)
     next_bytes = prior.cheapest_first.ravel()[states * 256 + ranks]
     edges = states * 256 + next_bytes
     scores -= prior.costs.ravel()[edges] * np.float32(1 / STEPS_PER_NAT)
     positions = covered[lengths]
-    sums += next_bytes * code.byte_keys[positions]
+    sums += code.byte_keys.take(positions * 256 + next_bytes)
     states = prior.targets.ravel()[edges].astype(np.intp)
 
     # A finished string must have the tag that its root supposed. If so, that was no guess.
     ended = np.flatnonzero(positions + 1 == lengths)
     if len(ended):
         scores[ended] += np.where(
-            code.has_own_tag(sums[ended]),
+            code.tags(sums[ended]) == tags[ended],
             np.log(TAGS) + 1.5 - prior.stop_costs[states[ended]] / STEPS_PER_NAT,
             -np.inf,
         )
-    return _Prefixes(scores, sums, lengths, states, trie.add(nodes, next_bytes))
+    return _Prefixes(scores, sums, tags, lengths, states, trie.add(nodes, next_bytes))

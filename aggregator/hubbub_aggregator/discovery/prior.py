@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hubbub.randomizers.tree_code import spell
+from hubbub.randomizers.tree_code import CUT_BYTE, spell
 from hubbub_aggregator.discovery import utf8
 
 MODEL_FILE = Path(__file__).with_name("spelling.npz")
@@ -21,6 +21,7 @@ STEPS_PER_NAT = 8
 IMPOSSIBLE = 255
 # The model knows words. This share of its word ends also end the string.
 _FINAL_WORD = 0.6
+_CUT = 0.002
 # Every context leaves this much to bytes that the model never saw there.
 _UNFORESEEN = 0.04
 # Sightings that a context needs, for each byte seen in it, to outweigh the shorter context.
@@ -31,6 +32,7 @@ class Prior:
     """An automaton over UTF-8 bytes: `costs[state, byte]` to go on to `targets[state, byte]`."""
 
     def __init__(self, chances: NDArray[np.float32], targets: NDArray[np.uint16], allowed: bytes):
+        self.allowed = allowed
         stop = chances[:, utf8.SPACE] * _FINAL_WORD
         mask = np.zeros(256, np.float32)
         mask[list(allowed)] = 1
@@ -38,6 +40,8 @@ class Prior:
         if not mask[utf8.SPACE]:
             stop = chances[:, utf8.SPACE]
         going_on = chances * mask
+        # Only between characters can a string be cut, and then it ends.
+        going_on[:, ord(CUT_BYTE)] = _CUT * (going_on.sum(axis=1) + stop) * (stop > 0)
         total = np.maximum(going_on.sum(axis=1) + stop, np.float32(1e-30))
         self.costs = _in_steps(going_on / total[:, None])
         self.stop_costs = _in_steps(stop / total)
@@ -92,6 +96,7 @@ def _spelling_model() -> tuple[NDArray[np.float32], NDArray[np.uint16]]:
 
 
 @lru_cache(maxsize=8)
-def prior_for(allowed: bytes, *, spelling: bool = True) -> Prior:
-    """The prior over strings of the `allowed` bytes. Without `spelling` it knows no language."""
+def prior_for(alphabet: str, *, spelling: bool = True) -> Prior:
+    """The prior over strings in this alphabet, if any. Without `spelling` it knows no language."""
+    allowed = bytes({*alphabet.encode(), *CUT_BYTE}) if alphabet else utf8.ANY_TEXT + CUT_BYTE
     return Prior(*(_spelling_model() if spelling else utf8.automaton()), allowed)

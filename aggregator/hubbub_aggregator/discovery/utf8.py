@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 SPACE = ord(" ")
 _LEADS = range(0xC2, 0xF5)
 _CONTINUATIONS = slice(0x80, 0xC0)
+# The bytes of case-folded text.
+ANY_TEXT = bytes([*range(SPACE, ord("A")), *range(ord("Z") + 1, 0x7F), *range(0x80, 0xC0), *_LEADS])
 
 # State 0 follows an ASCII character. The others are a lead byte with the number of bytes read
 # since, so a state between characters still remembers the script.

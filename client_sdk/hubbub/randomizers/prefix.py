@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -15,7 +14,7 @@ from hubbub.randomizers.base import Codes, Reports
 from hubbub.randomizers.geometry import best_geometry
 from hubbub.randomizers.hashing import HashSettings
 from hubbub.randomizers.integers import Boost, IntegerRandomizer, Integers
-from hubbub.randomizers.tree_code import TreeCode
+from hubbub.randomizers.tree_code import TAGS, TreeCode, most_bytes, to_bytes
 from hubbub.schema import Whole
 
 # With this many levels, collisions add a few percent to the noise of a million reports.
@@ -27,7 +26,7 @@ _BUCKET_SLACK = 16
 
 
 class PrefixSettings(HashSettings):
-    buckets: Annotated[Whole, Field(ge=64, le=1 << 15)] = 2048
+    buckets: Annotated[Whole, Field(ge=TAGS, le=1 << 15)] = 2048
 
 
 class LevelRandomizer(IntegerRandomizer):
@@ -41,7 +40,7 @@ class LevelRandomizer(IntegerRandomizer):
 
     def __init__(self, levels: int, epsilon: float, buckets: int) -> None:
         self.levels = levels
-        self.geometry = best_geometry(buckets, epsilon, _BUCKET_SLACK * buckets)
+        self.geometry = best_geometry(buckets + 1, epsilon, _BUCKET_SLACK * buckets)
         super().__init__(levels * self.geometry.points)
         self.boost = Boost(self.geometry.points, self.geometry.favoured, epsilon)
         self.epsilon = self.boost.epsilon
@@ -59,23 +58,16 @@ class LevelRandomizer(IntegerRandomizer):
 
 
 class PrefixRandomizer(LevelRandomizer):
+    """Proof: it is a `LevelRandomizer`, which is private whatever the buckets are."""
+
     Settings = PrefixSettings
 
     def __init__(
         self, kind: Text, epsilon: float, settings: PrefixSettings, *, gradual: bool = True
     ) -> None:
-        self.kind, self._seed, self._gradual = kind, settings.seed, gradual
         levels = max(_LEAST_LEVELS, _LEVELS_PER_CHARACTER * kind.length)
         super().__init__(levels, epsilon, settings.buckets)
-
-    @cached_property
-    def code(self) -> TreeCode:
-        return TreeCode(self.kind.most_bytes, self.levels, self._seed, gradual=self._gradual)
+        self.code = TreeCode(most_bytes(kind), levels, settings.seed, gradual)
 
     def encode(self, values: Sequence[str | None]) -> Codes:
-        return self.code.paths(utf8(values), self.geometry.points)
-
-
-def utf8(values: Sequence[str | None]) -> list[bytes]:
-    """No canonical text is empty, so the empty string can stand for nothing."""
-    return [(value or "").encode() for value in values]
+        return self.code.paths(to_bytes(values), self.geometry.points)

@@ -14,8 +14,8 @@ from hubbub.kinds.text import Text
 from hubbub.randomizers.base import Codes, Reports
 from hubbub.randomizers.hashing import HashFamily
 from hubbub.randomizers.integers import IntegerRandomizer, Integers
-from hubbub.randomizers.prefix import LevelRandomizer, PrefixRandomizer, PrefixSettings, utf8
-from hubbub.randomizers.tree_code import NOTHING_BUCKET, TAGS, spell
+from hubbub.randomizers.prefix import LevelRandomizer, PrefixRandomizer, PrefixSettings
+from hubbub.randomizers.tree_code import NOTHING_BUCKET, TAGS, TreeCode, spell, to_bytes
 from hubbub.schema import Real
 
 ROWS_PER_POSITION = 8
@@ -29,24 +29,21 @@ class SfpSettings(PrefixSettings):
 class FragmentRandomizer(LevelRandomizer):
     """A level is a position and a hash row. Its bucket hashes the string's tag and two bytes."""
 
-    def __init__(self, whole: PrefixRandomizer, epsilon: float, settings: SfpSettings) -> None:
-        self._whole = whole
+    def __init__(self, code: TreeCode, epsilon: float, settings: SfpSettings) -> None:
+        self._code = code
         # There is room for a zero byte after the longest string, to mark its end.
-        self.positions = whole.kind.most_bytes // 2 + 1
+        self.positions = code.longest // 2 + 1
         super().__init__(self.positions * ROWS_PER_POSITION, epsilon, settings.buckets)
         self._family = HashFamily(settings.seed, self.levels, self.geometry.points)
-
-    def tags(self, strings: Sequence[bytes]) -> Integers:
-        return self._whole.code.paths(strings, TAGS + 1)[:, 0].astype(np.int64) - 1
 
     def buckets(self, tags: Integers, pairs: Integers, levels: Integers | int) -> Integers:
         """The three arguments broadcast. A pair is two bytes, the first one high."""
         return self._family.bucket((pairs * TAGS + tags + 1).astype(np.uint64), levels)
 
     def encode(self, values: Sequence[str | None]) -> Codes:
-        strings = utf8(values)
-        spelled, lengths = spell(strings, 2 * self.positions)
-        pairs, tags = spelled.view(">u2").astype(np.int64), self.tags(strings)[:, np.newaxis]
+        spelled, lengths = spell(to_bytes(values), 2 * self.positions)
+        pairs = spelled.view(">u2").astype(np.int64)
+        tags = self._code.tags(self._code.sums(spelled[:, : self._code.longest], lengths)[:, -1:])
         codes = np.empty((len(values), self.levels), np.min_scalar_type(self.geometry.points))
         for row in range(ROWS_PER_POSITION):
             levels = np.arange(row, self.levels, ROWS_PER_POSITION)
@@ -67,7 +64,7 @@ class SfpRandomizer(IntegerRandomizer):
         for_fragment = int(to_units(epsilon) * settings.fragment_share)
         for_whole = from_units(to_units(epsilon) - for_fragment)
         self.whole = PrefixRandomizer(kind, for_whole, settings, gradual=False)
-        self.fragment = FragmentRandomizer(self.whole, from_units(for_fragment), settings)
+        self.fragment = FragmentRandomizer(self.whole.code, from_units(for_fragment), settings)
         super().__init__(self.whole.outputs * self.fragment.outputs)
         self.epsilon = math.nextafter(self.whole.epsilon + self.fragment.epsilon, math.inf)
 

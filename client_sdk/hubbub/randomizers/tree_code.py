@@ -1,40 +1,52 @@
 """A hash of a string for each of many levels, built so that the string can be searched for.
 
-Level by level, the hash covers more of the string's UTF-8 bytes. Every level also covers the
-*root*: the string's length and a one-byte tag of all of it. So strings that merely start alike
-share no bucket, and every report is evidence about one whole string.
+Level by level, the hash covers more of the string's bytes. Every level also covers the *root*:
+the string's length, and a one-byte *tag* of all of it. So strings that merely start alike share
+no bucket, and every report is evidence about one whole string.
+
+Buckets come in *blocks* of one for each tag. The length and the prefix pick the block, so a crowd
+of rare strings with one stem lifts a whole block evenly, and a decoder can take that out.
 
 Everything here decides what reports mean. A change needs a new mechanism version.
 """
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-TAGS = 256
-NOTHING_BUCKET = 0
+from hubbub.kinds.text import CUT_MARK, Text
 
-_ROOT_BITS = 20
+TAGS = 256
+# The blocks follow this bucket.
+NOTHING_BUCKET = 0
+# Stands for the cut mark. Canonical text holds no control character.
+CUT_BYTE = b"\x03"
+
+Sums = NDArray[np.uint64]
+Tags = NDArray[np.uint8]
+
 _STRINGS_AT_ONCE = 512
 
 
-def _scramble(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """32 well-spread bits of each number. They need not be secret or hard to invert."""
-    mixed = numbers ^ (numbers >> 31)
-    mixed *= 0xBF58476D1CE4E5B9
-    mixed ^= mixed >> 29
-    mixed *= 0x94D049BB133111EB
-    mixed >>= 32
-    return mixed
+def to_bytes(values: Sequence[str | None]) -> list[bytes]:
+    """UTF-8. No canonical text is empty, so the empty string can stand for nothing."""
+    mark = CUT_MARK.encode()
+    return [(value or "").encode().replace(mark, CUT_BYTE) for value in values]
 
 
-def _keys(seed: int, purpose: str, count: int) -> NDArray[np.uint64]:
-    return (
-        np.frombuffer(hashlib.shake_128(f"{purpose} {seed}".encode()).digest(8 * count), "<u8") | 1
-    )
+def to_text(string: bytes) -> str:
+    """The inverse of `to_bytes`, if the string can have come from there."""
+    return string.replace(CUT_BYTE, CUT_MARK.encode()).decode(errors="ignore")
+
+
+def most_bytes(kind: Text) -> int:
+    widest = len(max(kind.alphabet).encode()) if kind.alphabet else 4
+    return kind.length * widest + len(CUT_BYTE)
 
 
 def spell(strings: Sequence[bytes], width: int = 1) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
@@ -44,49 +56,81 @@ def spell(strings: Sequence[bytes], width: int = 1) -> tuple[NDArray[np.uint8], 
     return np.array(strings, f"S{width}").view(np.uint8).reshape(-1, width), lengths
 
 
+@dataclass(frozen=True)
 class TreeCode:
-    """A prefix's *sum* holds its root in the low bits, plus each byte times its position's key."""
+    """A prefix's *sum* is a key for the string's length, plus a key for each byte in its place."""
 
-    def __init__(self, longest: int, levels: int, seed: int, *, gradual: bool = True) -> None:
-        self.longest, self.levels, self.seed = longest, levels, seed
-        self.byte_keys = _keys(seed, "bytes", longest) << _ROOT_BITS
-        self._level_keys = _keys(seed, "levels", levels)
-        # The first levels cover the root alone and the last the whole string. Between them the
-        # bytes come at an even pace, so short and long strings both use every level.
-        head, tail = levels // 16, levels // 10
-        lengths = np.arange(longest + 1)
-        paced = -(-np.outer(np.arange(levels) + 1 - head, lengths) // (levels - head - tail))
-        # covered[level, length]: how many bytes that level's hash covers.
-        self.covered = np.clip(paced, 0 if gradual else lengths, lengths)
+    longest: int
+    levels: int
+    seed: int
+    # Otherwise every level covers the whole string.
+    gradual: bool = True
 
-    def root_sums(self, lengths: NDArray[np.intp], tags: NDArray[np.intp]) -> NDArray[np.uint64]:
-        return (lengths * TAGS + tags).astype(np.uint64)
+    @cached_property
+    def covered(self) -> NDArray[np.intp]:
+        """[level, length]: how many bytes that level's hash covers.
 
-    def tags(self, sums: NDArray[np.uint64]) -> NDArray[np.intp]:
-        """The tags of whole strings. The root in their sums plays no part."""
-        return (_scramble(sums >> _ROOT_BITS) % TAGS).astype(np.intp)
+        The first levels cover the root alone and the last the whole string. Between them the
+        bytes come at an even pace, so short and long strings both use every level.
+        """
+        head, tail = self.levels // 16, self.levels // 10
+        lengths = np.arange(self.longest + 1)
+        steps = np.arange(self.levels) + 1 - head
+        paced = -(-np.outer(steps, lengths) // (self.levels - head - tail))
+        return np.clip(paced, 0 if self.gradual else lengths, lengths)
 
-    def has_own_tag(self, sums: NDArray[np.uint64]) -> NDArray[np.bool_]:
-        return np.equal(self.tags(sums), sums % TAGS)
+    @cached_property
+    def length_keys(self) -> Sums:
+        return self._keys("lengths", self.longest + 1)
 
-    def hashes(self, sums: NDArray[np.uint64], level: int | slice) -> NDArray[np.uint64]:
-        return _scramble(sums + self._level_keys[level])
+    @cached_property
+    def byte_keys(self) -> Sums:
+        """[position, byte]. Padding adds nothing."""
+        keys = self._keys("bytes", self.longest * 256).reshape(-1, 256)
+        keys[:, 0] = 0
+        return keys
+
+    @cached_property
+    def _level_keys(self) -> Sums:
+        return self._keys("levels", self.levels)
+
+    def _keys(self, purpose: str, count: int) -> Sums:
+        noise = hashlib.shake_128(f"{purpose} {self.seed}".encode()).digest(8 * count)
+        return np.frombuffer(noise, "<u8") | 1
+
+    def sums(self, spelled: NDArray[np.uint8], lengths: NDArray[np.intp]) -> Sums:
+        """[string, j]: the sum of its first j bytes."""
+        terms = self.byte_keys[np.arange(spelled.shape[1]), spelled]
+        return np.cumsum(np.column_stack([self.length_keys[lengths], terms]), axis=1)
 
     @staticmethod
-    def bucket_of(hashes: NDArray[np.uint64], buckets: int) -> NDArray[np.int64]:
-        """Spread 32-bit hashes over every bucket but the one that stands for nothing."""
-        return ((hashes * (buckets - 1) >> 32) + 1).view(np.int64)
+    def tags(whole_sums: Sums) -> Tags:
+        return (whole_sums >> 24).astype(np.uint8)
+
+    def places(self, sums: Sums, tags: Tags, level: int | slice, blocks: int) -> NDArray[np.int64]:
+        """Buckets, counted from the start of the first block, by multiply-shift hashing."""
+        hashed = sums * self._level_keys[level]
+        hashed >>= 32
+        hashed *= blocks * TAGS
+        hashed >>= 32
+        hashed ^= tags
+        return hashed.view(np.int64)
 
     def paths(self, strings: Sequence[bytes], buckets: int) -> NDArray[np.integer[Any]]:
         """Each string's bucket at each level. The empty string is nothing."""
         paths = np.empty((len(strings), self.levels), np.min_scalar_type(buckets))
         for start in range(0, len(strings), _STRINGS_AT_ONCE):
             spelled, lengths = spell(strings[start : start + _STRINGS_AT_ONCE])
-            sums = np.zeros((len(spelled), spelled.shape[1] + 1), np.uint64)
-            np.cumsum(spelled * self.byte_keys[: spelled.shape[1]], axis=1, out=sums[:, 1:])
-            sums += self.root_sums(lengths, self.tags(sums[:, -1]))[:, None]
+            sums = self.sums(spelled, lengths)
             covered = np.take_along_axis(sums, self.covered.T[lengths], axis=1)
-            found = self.bucket_of(self.hashes(covered, slice(None)), buckets)
+            found = 1 + self.places(
+                covered, self.tags(sums[:, -1:]), slice(None), blocks_in(buckets)
+            )
             found[lengths == 0] = NOTHING_BUCKET
             paths[start : start + len(found)] = found
         return paths
+
+
+def blocks_in(buckets: int) -> int:
+    """The few buckets after the last whole block stay unused."""
+    return (buckets - 1) // TAGS

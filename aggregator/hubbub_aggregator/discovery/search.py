@@ -1,0 +1,105 @@
+"""From sketches to the strings that are in them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from hubbub.definition import Definition
+from hubbub.kinds.text import Text
+from hubbub.randomizers.tree_code import TreeCode, to_bytes, to_text
+from hubbub_aggregator.counters import Counters
+from hubbub_aggregator.decoders import decoder_for
+from hubbub_aggregator.decoders.prefix import TreeCodeDecoder
+from hubbub_aggregator.decoders.sfp import SfpDecoder
+from hubbub_aggregator.discovery import beam, puzzle
+from hubbub_aggregator.discovery.hearing import Hearing
+from hubbub_aggregator.discovery.prior import Prior, prior_for
+from hubbub_aggregator.discovery.verdict import believed
+from hubbub_aggregator.frequencies.significance import FALSE_DISCOVERY_RATE
+from hubbub_aggregator.question import Sketch, by_definition
+
+# Narrow beams first: they find the very common strings, whose collisions hide the others.
+WIDTHS = (2_000, 8_000, 32_000)
+# A round that adds this many strings, or this share of them, is worth another.
+_FRUITFUL = 0.2
+_MOST_ROUNDS = 8
+# The other half is for listed candidates.
+_RATE = FALSE_DISCOVERY_RATE / 2
+
+
+def discover(sketches: Sequence[Sketch], *, spelling: bool = True) -> dict[str, float]:
+    """The strings found, each with the share of its evidence that it needed to be believed.
+
+    Without `spelling`, the search is guided by no knowledge of any language.
+    """
+    groups: dict[TreeCode, dict[Definition, Counters]] = defaultdict(dict)
+    for definition, counters in by_definition(sketches).items():
+        decoder = decoder_for(definition)
+        if isinstance(decoder, TreeCodeDecoder) and counters.reports:
+            groups[decoder.whole.code][definition] = counters
+    found: dict[str, float] = {}
+    for code, group in groups.items():
+        search = _Search(code, group, _RATE / len(groups), spelling)
+        for string, needed in (search.by_beam() if code.gradual else search.by_puzzle()).items():
+            found[to_text(string)] = min(needed, found.get(to_text(string), 1))
+    return found
+
+
+class _Search:
+    def __init__(
+        self, code: TreeCode, group: Mapping[Definition, Counters], rate: float, spelling: bool
+    ) -> None:
+        self._code, self._rate = code, rate
+        self._parts: list[tuple[Any, Counters]] = [(decoder_for(d), c) for d, c in group.items()]
+        self._tables = [decoder.table(counters) for decoder, counters in self._parts]
+        self._kinds = [definition.kind for definition in group if isinstance(definition.kind, Text)]
+        alphabets = {kind.alphabet or "" for kind in self._kinds}
+        self._prior: Prior = prior_for(
+            "" if "" in alphabets else "".join(sorted(alphabets)), spelling=spelling
+        )
+
+    def by_beam(self) -> dict[bytes, float]:
+        hearing = Hearing(self._code, self._tables, [])
+        found: dict[bytes, float] = {}
+        for number in range(_MOST_ROUNDS):
+            width = WIDTHS[min(number, len(WIDTHS) - 1)]
+            found = self._judge(hearing, beam.search(hearing, self._prior, width))
+            added = len(found) - len(hearing.known)
+            if set(found) != set(hearing.known):
+                hearing = Hearing(self._code, self._tables, list(found))
+            if width == WIDTHS[-1] and added <= _FRUITFUL * len(found):
+                break
+        # Fitted together, some may turn out to have lived on another's evidence.
+        return self._judge(hearing, [])
+
+    def by_puzzle(self) -> dict[bytes, float]:
+        """Fragments are randomized apart from whole strings, so only what they spell is tested."""
+        joined = [
+            string
+            for decoder, counters in self._parts
+            if isinstance(decoder, SfpDecoder)
+            for string in puzzle.solve(decoder, counters, self._prior.allowed)
+        ]
+        proposed = self._possible(joined)
+        found: dict[bytes, float] = {}
+        for _ in range(2 if proposed else 0):
+            hearing = Hearing(self._code, self._tables, list(found))
+            costs = np.full((len(proposed), 1), np.log(len(proposed)))
+            found = believed(hearing, [s for s in proposed if s not in found], costs, self._rate)
+        return found
+
+    def _judge(self, hearing: Hearing, proposed: Sequence[bytes]) -> dict[bytes, float]:
+        known = set(hearing.known)
+        proposed = self._possible([string for string in proposed if string not in known])
+        costs = self._prior.ending_costs([*hearing.known, *proposed])
+        return believed(hearing, proposed, costs, self._rate)
+
+    def _possible(self, strings: Sequence[bytes]) -> list[bytes]:
+        """Those that a device could have sent."""
+        return [
+            string
+            for string in dict.fromkeys(strings)
+            if string in to_bytes([kind.canonical(to_text(string)) for kind in self._kinds])
+        ]
