@@ -16,13 +16,17 @@ from hubbub_aggregator.rappor.regression import regress
 MAX_BLOOM_BITS = 16_000_000
 
 
-def bloom_cells(values: Sequence[bytes], cohorts: int, hashes: int, bits: int) -> Indices:
-    """For each value, cohort * bits + bit for every cohort and hash."""
-    if len(values) * cohorts * hashes > MAX_BLOOM_BITS:
+def check_list_length(candidates: int, cohorts: int, hashes: int) -> None:
+    if candidates * cohorts * hashes > MAX_BLOOM_BITS:
         raise HubbubError(
             f"RAPPOR with these cohorts and hashes decodes at most "
             f"{MAX_BLOOM_BITS // (cohorts * hashes):,} candidates; shorten the list"
         )
+
+
+def bloom_cells(values: Sequence[bytes], cohorts: int, hashes: int, bits: int) -> Indices:
+    """For each value, cohort * bits + bit for every cohort and hash."""
+    check_list_length(len(values), cohorts, hashes)
     cells = np.empty((len(values), cohorts, hashes), np.intp)
     for cohort in range(cohorts):
         positions = bloom_positions(values, repeat(cohort, len(values)), hashes, bits)

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-# A list this short, against at least twice as many cells, is fitted whole.
+# A list this short is fitted whole, where it has so many cells a candidate that this costs little.
 SHORT_LIST = 256
+CELLS_TO_SPARE = 16
 # Time grows with the square of the number of columns taken in.
 MOST_COLUMNS = 1024
 # Noise alone may bring in one candidate for this many cells; more would hide how noisy they are.
@@ -46,7 +47,7 @@ def regress(signal: Floats, sizes: Floats, noise: float, cells: Indices) -> Fit:
     model = _Model(cells, reports / max(sizes.sum(), 1) / stderr, np.append(signal, 0) / stderr)
     # With one cohort and one hash, candidates share no cells and each is read on its own.
     if cells.shape[1] > 1 and sizes.any() and len(cells):
-        if len(cells) <= min(SHORT_LIST, model.usable // 2):
+        if len(cells) <= min(SHORT_LIST, model.usable // CELLS_TO_SPARE):
             for candidate in range(len(cells)):
                 model.enter(cells[candidate], candidate)
         # Rare values outside the model raise all cells alike.
