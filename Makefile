@@ -24,7 +24,9 @@ compose-test: $(INSTALLED)
 install-test: $(INSTALLED)
 	$(BIN)/pytest -m install -n auto $(ARGS)
 
+# Compiled first, as pip has compiled the peers.
 bench: $(INSTALLED) peers
+	$(BIN)/python -m compileall -q client_sdk collector aggregator fleet_sim cli
 	$(BIN)/python -m benchmarks.speed
 
 peers: $(PEERS_INSTALLED)

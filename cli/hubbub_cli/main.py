@@ -1,6 +1,5 @@
 """Finds the command, and turns its errors into one clear message."""
 
-import os
 from importlib import import_module
 from typing import Any
 
@@ -85,5 +84,3 @@ def main() -> None:
 
     Every option can also come from a variable: HUBBUB_PLAN stands for --plan.
     """
-    # Our matrices are small. BLAS threads only spin, and take cores from the other workers.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

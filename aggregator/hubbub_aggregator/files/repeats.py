@@ -43,6 +43,7 @@ class Repeats:
 
 def _mixed(entries: NDArray[np.void]) -> NDArray[np.uint64]:
     """One word that is spread evenly even for ids that merely count up."""
-    mixed: NDArray[np.uint64] = (entries["high"] ^ entries["low"]) * np.uint64(0x9E3779B97F4A7C15)
-    mixed ^= mixed.byteswap() >> 8
+    mixed: NDArray[np.uint64] = entries["high"] ^ entries["low"]
+    mixed ^= mixed >> 32
+    mixed *= np.uint64(0x9E3779B97F4A7C15)
     return mixed

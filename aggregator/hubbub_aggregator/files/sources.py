@@ -37,7 +37,7 @@ def read_groups(
 ) -> Iterator[Group]:
     """The file's devices, with the `idle` ones mixed into the first group."""
     if isinstance(metric.kind, Vector):
-        parts = _matrix_parts(path, metric.kind.size)
+        parts = matrix_parts(path, metric.kind.size)
     else:
         parts = _table_parts(path, metric, column, decimal)
     encode = metric.definition.randomizer.encode
@@ -63,7 +63,8 @@ def _table_parts(
         yield [*tally.devices, None], list(tally.devices.values()), tally.invalid, where
 
 
-def _matrix_parts(path: Path, size: int) -> Iterator[_Part]:
+def matrix_parts(path: Path, size: int) -> Iterator[_Part]:
+    """A .npy file with a row for each device, a bounded number of rows at a time."""
     try:
         matrix = np.lib.format.open_memmap(path, mode="r")
     except ValueError:

@@ -1,10 +1,11 @@
 """Streams a user's file as rows of cells, however it was saved."""
 
 import csv
+import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import accumulate, chain, count, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -86,15 +87,21 @@ class Table:
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that holds anything, with its line's number."""
-        for line, records in self.batches():
-            for record in records:
+        for first, records in self.batches():
+            for record, line in zip(records, line_numbers(first, records), strict=False):
                 try:
                     cells = self.cells(record)
                 except ValueError as error:
                     raise self.error(line, str(error)) from None
                 if cells:
                     yield line, cells
-                line += lines_in(record)
+
+
+def line_numbers(first: int, records: Sequence[Record]) -> Iterator[int]:
+    """The line on which each record of a batch starts, and then the next."""
+    if isinstance(records[0], str) or "\n" not in "".join(map("".join, records)):
+        return count(first)
+    return accumulate(map(lines_in, records), initial=first)
 
 
 def lines_in(record: Record) -> int:
@@ -142,11 +149,12 @@ def _line_batches(path: Path, file: TextIO) -> Iterator[list[str]]:
     for piece in iter(partial(file.read, MAX_LINE_LENGTH), ""):
         if "\0" in piece:
             raise FileError(f'{path}: not text; save it as "CSV UTF-8"')
-        *lines, rest = (unfinished + piece).split("\n")
-        if len(lines[0] if lines else rest) > MAX_LINE_LENGTH:
+        lines = io.StringIO(unfinished + piece).readlines()
+        if len(lines[0]) > MAX_LINE_LENGTH:
             raise _error(path, line, f"longer than {MAX_LINE_LENGTH:,} characters")
-        yield [text + "\n" for text in lines]
-        line, unfinished = line + len(lines), rest
+        unfinished = "" if piece.endswith("\n") else lines.pop()
+        yield lines
+        line += len(lines)
     if unfinished:
         yield [unfinished]
 

@@ -1,7 +1,7 @@
 """Reads a data file as values and how many devices hold each."""
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +11,7 @@ from hubbub.kinds import Kind, Value
 from hubbub.kinds.number import Number
 from hubbub.tables.layout import column_key
 from hubbub.tables.numerals import DECIMAL_MARKS, NumberColumn
-from hubbub.tables.reading import Record, Table, lines_in, open_table
+from hubbub.tables.reading import Record, Table, line_numbers, open_table
 
 # A tally is handed over once it has about this many distinct rows, which bounds memory.
 _TALLY_ROWS = 1 << 16
@@ -98,10 +98,7 @@ def _distinct_records(table: Table) -> Iterator[tuple[Counter[Record], dict[Reco
             counts, lines = Counter(), {}
         counts.update(records)
         if len(counts) > len(lines):
-            for record in records:
-                if record not in lines:
-                    lines[record] = line
-                line += lines_in(record)
+            deque(map(lines.setdefault, records, line_numbers(line, records)), maxlen=0)
     if counts:
         yield counts, lines, True
 
