@@ -6,12 +6,13 @@ that the all-zero model suggests by popularity alone.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-EMOJI = tuple("😂😍😭😊💕😘😩😁👌🙏😉👍😏😅🔥🎉😎🙈😢👀💪✨😴🎂🍕🎶💔🌸👏😡🤔🎁")
+EMOJI = tuple("😂😍😭😊💕😘😩😁👌🙏😉👍😏😅🔥🎉😎🙈😢👀💪✨😴🎂🍕🎶💔🌸👏😡")
 COUNT = len(EMOJI)
 MODEL_SIZE = COUNT * COUNT
 EXAMPLES_PER_DAY = 8
@@ -22,14 +23,18 @@ _AFFINITY_SPREAD = 1.5
 _TASTE_SHAPE = 1.0
 
 Floats = NDArray[np.float64]
+Weights = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Pairs of consecutive emoji, as indexes into ``EMOJI``: a row a device."""
+    """Pairs of consecutive emoji, as indexes into `EMOJI`: a row a device."""
 
     previous: NDArray[np.intp]
     following: NDArray[np.intp]
+
+    def __getitem__(self, part: Any) -> "Examples":
+        return Examples(self.previous[part], self.following[part])
 
     def pair_counts(self) -> Floats:
         """How often each emoji (column) followed each other (row)."""
@@ -57,11 +62,11 @@ class NextEmojiTask:
         draws = rng.random((devices, each, 1)) * cumulative[..., -1:]
         return Examples(previous, (cumulative < draws).sum(axis=2))
 
-    def scores(self, weights: Floats) -> Floats:
+    def scores(self, weights: Weights) -> Floats:
         """The model's log-odds of each emoji (column) after each other (row)."""
         return np.log(self.popularity) + weights.reshape(COUNT, COUNT)
 
-    def gradients(self, weights: Floats, examples: Examples) -> NDArray[np.float32]:
+    def gradients(self, weights: Weights, examples: Examples) -> NDArray[np.float32]:
         """Each device's gradient of its mean cross-entropy: a row a device."""
         devices, each = examples.previous.shape
         predicted = softmax(self.scores(weights), axis=1).astype(np.float32)
@@ -73,10 +78,14 @@ class NextEmojiTask:
         return gradients.reshape(devices, MODEL_SIZE)
 
 
-def accuracy(scores: Floats, following: NDArray[np.intp]) -> float:
+def accuracy(scores: Floats, examples: Examples) -> float:
     """The share of examples whose next emoji is among the suggestions.
 
-    ``scores`` has one more axis than ``following``: each example's score for every emoji.
+    `scores` is one table for all devices, or a table for each.
     """
-    suggested = np.argpartition(-scores, SUGGESTIONS, axis=-1)[..., :SUGGESTIONS]
-    return float((suggested == following[..., None]).any(axis=-1).mean())
+    tops = np.argpartition(-scores, SUGGESTIONS, axis=-1)[..., :SUGGESTIONS]
+    devices = len(examples.previous)
+    suggested = np.broadcast_to(tops, (devices, COUNT, SUGGESTIONS))[
+        np.arange(devices)[:, None], examples.previous
+    ]
+    return float((suggested == examples.following[..., None]).any(axis=-1).mean())
