@@ -1,23 +1,19 @@
 """POST /v1/batches: mixed reports from the last shuffler."""
 
 from fastapi import APIRouter, Request
-from prometheus_client import Counter
 
 from hubbub.errors import HubbubError
 from hubbub.randomizers import Randomizer
 from hubbub.sealing import BATCHES_PATH, BatchPart, Keyring, PartAcknowledgement
 from hubbub_collector.collector import Collector
-from hubbub_collector.opening import open_reports
+from hubbub_collector.opening import Opener
 from hubbub_store.serving import json_body_schema, parse, refusal_responses
 from hubbub_store.uploads import Upload
 
 
 def router(collector: Collector) -> APIRouter:
     routes = APIRouter(tags=["reports"])
-    keyring = _keyring(collector)
-    left_out = Counter(
-        "hubbub_unreadable_reports", "Left out of their batch.", registry=collector.registry
-    )
+    opener = Opener(_keyring(collector), collector.registry)
 
     async def take(body: bytes, _is_relay: bool) -> PartAcknowledgement:
         part = parse(BatchPart, body)
@@ -26,7 +22,7 @@ def router(collector: Collector) -> APIRouter:
             labels.metric, labels.digest, labels.day, labels.segment
         )
         randomizer = collector.admission.definition(key).randomizer
-        payload = _well_formed(randomizer, await open_reports(keyring, part))
+        payload = _well_formed(randomizer, await opener.open(part))
         reports = len(payload) // randomizer.width
         unreadable = part.count - reports
         # An unreadable report hides nobody. A sketch keeps the smallest size that it is told,
@@ -37,7 +33,7 @@ def router(collector: Collector) -> APIRouter:
             upload = Upload(bytes.fromhex(part.id), key, reports, payload, mixed)
             answer = answer.model_copy(update={"status": (await collector.accept(upload)).status})
         if answer.status == "accepted":
-            left_out.inc(unreadable)
+            opener.unreadable.inc(unreadable)
         return answer
 
     @routes.post(

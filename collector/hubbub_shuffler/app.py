@@ -33,11 +33,11 @@ def create_app(
     keyring = Keyring.load(settings.keys)
     _check_settings(plan.shuffle, keyring, settings)
     window = Window(plan.late_days, clock)
-    intake = Intake(plan, database, keyring, window)
-    mixer = Mixer(database, plan.shuffle.min_batch, window)
-    forwarder = Forwarder(database, settings, window)
     registry = CollectorRegistry()
     registry.register(CensusMetrics(database))
+    intake = Intake(plan, database, keyring, window, registry)
+    mixer = Mixer(database, plan.shuffle.min_batch, window)
+    forwarder = Forwarder(database, settings, window)
 
     def forget_closed_days() -> bool:
         return delete_some_receipts(database, before=window.first_open_day())

@@ -3,6 +3,7 @@
 from functools import partial
 
 from fastapi import APIRouter, Request, Response
+from prometheus_client import CollectorRegistry
 
 from hubbub.plan import Plan
 from hubbub.sealing import (
@@ -10,13 +11,14 @@ from hubbub.sealing import (
     SEALED_PATH,
     BatchPart,
     Keyring,
+    Labels,
     PartAcknowledgement,
     SealedEnvelope,
 )
 from hubbub.sealing.messages import LAYER_BYTES
 from hubbub.wire import Acknowledgement
 from hubbub_collector.admission import check_day, day_too_old
-from hubbub_collector.opening import open_reports
+from hubbub_collector.opening import Opener
 from hubbub_shuffler.window import Window
 from hubbub_store import Database
 from hubbub_store.mixing.pools import Arrival, hold
@@ -34,58 +36,66 @@ from hubbub_store.uploads import Outcome
 class Intake:
     """Takes off this shuffler's layer and holds what is under it. Ids become bare receipts."""
 
-    def __init__(self, plan: Plan, database: Database, keyring: Keyring, window: Window) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        database: Database,
+        keyring: Keyring,
+        window: Window,
+        registry: CollectorRegistry,
+    ) -> None:
         self._plan = plan
-        self._keyring = keyring
+        self._opener = Opener(keyring, registry)
         self._window = window
         self.commits: GroupCommit[Arrival, Outcome] = GroupCommit(partial(hold, database))
 
     async def take_envelope(self, body: bytes, is_relay: bool) -> Acknowledgement:
         envelope = parse(SealedEnvelope, body)
+        labels = envelope.labels
         if envelope.count > 1 and not is_relay:
             raise relay_token_required()
-        if envelope.labels.metric not in self._plan.metrics:
+        if labels.metric not in self._plan.metrics:
             raise Refused(422, "unknown_metric", "The shuffler's plan has no such metric.")
-        if self._window.is_closed_to_devices(envelope.labels.day):
+        check_day(self._plan, labels.day, self._window.today())
+        if self._window.is_closed_to_devices(labels.day):
             raise day_too_old(self._plan)
-        arrival = await self._open(envelope)
+        if len(labels.keys) == 1:
+            raise Refused(422, "malformed_reports", "There is no layer for a shuffler.")
+        arrival = await self._peel(envelope)
         if not arrival.reports:
-            detail = "Nothing opens with this key under these labels."
-            raise Refused(422, "unreadable", detail)
-        return await self._hold(arrival)
+            raise Refused(422, "unreadable", "Nothing opens with this key under these labels.")
+        return await self._hold(arrival, unreadable=envelope.count - arrival.reports)
 
     async def take_part(self, body: bytes, _is_relay: bool) -> PartAcknowledgement:
         part = parse(BatchPart, body)
+        check_day(self._plan, part.labels.day, self._window.today())
+        if len(part.labels.keys) == 1:
+            # Only the collector's layer is left: these apps' plan does not list this shuffler.
+            arrival = _arrival(part, part.labels, part.width, part.sealed)
+        else:
+            arrival = await self._peel(part)
         # Unreadable reports keep their places, so one of them cannot leave a batch too small.
-        arrival = (await self._open(part))._replace(
-            reports=part.count, batch=part.batch, batch_size=part.batch_size
-        )
-        status = (await self._hold(arrival)).status
-        return PartAcknowledgement(id=part.id, status=status, unreadable=0)
+        placed = arrival._replace(reports=part.count, batch=part.batch, batch_size=part.batch_size)
+        answer = await self._hold(placed, unreadable=part.count - arrival.reports)
+        return PartAcknowledgement(id=part.id, status=answer.status, unreadable=0)
 
-    async def _open(self, envelope: SealedEnvelope) -> Arrival:
-        labels = envelope.labels
-        check_day(self._plan, labels.day, self._window.today())
-        opened = await open_reports(self._keyring, envelope)
-        if len(labels.keys) == 1:
-            raise Refused(422, "malformed_reports", "There is no layer left for the collector.")
-        return Arrival(
-            receipt=bytes.fromhex(envelope.id),
-            day=labels.day,
-            labels=labels.peeled().canonical().decode(),
-            width=envelope.width - LAYER_BYTES,
-            reports=len(opened),
-            sealed=b"".join(opened),
-        )
+    async def _peel(self, envelope: SealedEnvelope) -> Arrival:
+        opened = b"".join(await self._opener.open(envelope))
+        return _arrival(envelope, envelope.labels.peeled(), envelope.width - LAYER_BYTES, opened)
 
-    async def _hold(self, arrival: Arrival) -> Acknowledgement:
+    async def _hold(self, arrival: Arrival, unreadable: int) -> Acknowledgement:
         outcome = await self.commits.submit(arrival, len(arrival.sealed))
         if outcome is Outcome.DAY_CLOSED:
             raise day_too_old(self._plan)
-        is_new = outcome is Outcome.ACCEPTED
-        return Acknowledgement(
-            id=arrival.receipt.hex(), status="accepted" if is_new else "repeated"
-        )
+        if outcome is Outcome.REPEATED:
+            return Acknowledgement(id=arrival.receipt.hex(), status="repeated")
+        self._opener.unreadable.inc(unreadable)
+        return Acknowledgement(id=arrival.receipt.hex(), status="accepted")
+
+
+def _arrival(envelope: SealedEnvelope, onward: Labels, width: int, sealed: bytes) -> Arrival:
+    receipt, labels = bytes.fromhex(envelope.id), onward.canonical().decode()
+    return Arrival(receipt, onward.day, labels, width, len(sealed) // width, sealed)
 
 
 def router(intake: Intake, entrance: Entrance) -> APIRouter:

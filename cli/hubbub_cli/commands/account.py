@@ -42,7 +42,7 @@ def compose(
         "slots": slots,
         "days": days,
     }
-    output.show(output_format, [row], row)
+    _show(output_format, row)
 
 
 @command.command()
@@ -108,6 +108,14 @@ def shuffle(
             accounting.variation_ratio(promised.local_epsilon, promised.favoured)
         ),
     }
-    output.show(output_format, [row], row | {"mechanism": mechanism, "assumptions": ASSUMPTIONS})
+    _show(output_format, row, mechanism=mechanism, assumptions=ASSUMPTIONS)
     if output_format == "table":
         output.note(f"{ASSUMPTIONS} variation_ratio is no promise: it can understate the loss.")
+
+
+def _show(output_format: str, row: dict[str, Any], **only_in_json: object) -> None:
+    body = row | only_in_json
+    if output_format == "table":
+        # A table's usual four digits could round a solved epsilon up, past its target.
+        row = row | {name: f"{cell:.7g}" for name, cell in row.items() if isinstance(cell, float)}
+    output.show(output_format, [row], body)

@@ -39,7 +39,7 @@ from hubbub_store.serving import serve
     type=float,
     metavar="SECONDS",
     default=DEFAULT_INTERVAL,
-    help="A pool that has reached min_batch leaves once it has not grown for this long.",
+    help="Between rounds of mixing. A pool leaves once it holds min_batch and stops growing.",
 )
 def command(
     plan_path: Path,
