@@ -28,8 +28,8 @@ def label(value: object) -> str:
 class Tally(BaseModel):
     """The true values behind some reports.
 
-    `counts` is keyed by `label`: of the value, of a number's bin centre, or of a joint value's
-    fields. `sums` adds up numbers or vectors.
+    `counts` is keyed by `label`: of the value, or of a joint value's fields. In a file, a number
+    stands at the centre of its bin. `sums` adds up numbers or vectors.
     """
 
     reports: int = 0

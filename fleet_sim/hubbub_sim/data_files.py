@@ -11,7 +11,7 @@ from hubbub.kinds import Value
 from hubbub.kinds.vector import Vector, clipped
 from hubbub.plan import Metric
 from hubbub.tables.tallies import read_tallies
-from hubbub_aggregator.files import sources
+from hubbub_aggregator.files.sources import matrix_parts
 from hubbub_sim.population import Population
 
 # A population is held in memory whole.
@@ -57,7 +57,7 @@ def read_data_file(
 def _vectors(path: Path, kind: Vector) -> tuple[list[Value], int]:
     vectors: list[Value] = []
     invalid = 0
-    for rows, _, left_out, _ in sources._matrix_parts(path, kind.size):
+    for rows, _, left_out, _ in matrix_parts(path, kind.size):
         vectors.extend(clipped(rows[np.isfinite(rows).all(axis=1)], kind.clip))
         invalid += left_out
         if len(vectors) * kind.size > MAX_VECTOR_NUMBERS:

@@ -54,7 +54,7 @@ class TruthBook:
         parts = [
             held for cells in self._days.values() for key, held in cells.items() if key[0] == metric
         ]
-        return self._tally(metric, Counters.total(parts)) if parts else Tally()
+        return self._tally(metric, Counters.total(parts), exact=True) if parts else Tally()
 
     def save(self) -> None:
         while self._folder and self._unsaved:
@@ -65,7 +65,8 @@ class TruthBook:
             ]
             Truth(cells=cells).save(self._folder / f"{day}_{self._run}.json")
 
-    def _tally(self, metric: str, held: Counters) -> Tally:
+    def _tally(self, metric: str, held: Counters, exact: bool = False) -> Tally:
+        """Unless `exact`, numbers are rounded to bins, which is fine enough to draw."""
         kind, values = self._fleet.plan.metrics[metric].kind, self._fleet.populations[metric].values
         indices, counts = held.nonzero()
         counts = counts[indices < len(values)]
@@ -75,15 +76,17 @@ class TruthBook:
             tally.sums = np.atleast_1d(counts @ np.array(present)).tolist()
         if not isinstance(kind, Vector):
             by_label: Counter[str] = Counter()
-            for name, count in zip(_labels(kind, present), counts.tolist(), strict=True):
+            for name, count in zip(_labels(kind, present, exact), counts.tolist(), strict=True):
                 by_label[name] += count
             tally.counts = dict(by_label)
         return tally
 
 
-def _labels(kind: Kind, values: Sequence[Value]) -> Sequence[str]:
+def _labels(kind: Kind, values: Sequence[Value], exact: bool) -> Sequence[str]:
     if isinstance(kind, Joint):
         return [label(kind.split(value)) for value in values]
+    if isinstance(kind, Number) and exact:
+        return list(map(repr, values))
     if isinstance(kind, Number):
         width = kind.span / NUMBER_BINS
         bins = np.minimum((np.array(values) - kind.min) // width, NUMBER_BINS - 1)

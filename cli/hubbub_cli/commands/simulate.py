@@ -45,8 +45,7 @@ def _pairs(
     "--column",
     "columns",
     multiple=True,
-    metavar="METRIC=NAME",
-    callback=_pairs,
+    metavar="[METRIC=]NAME",
     help="The file's column, if it is named neither `value` nor after the metric.",
 )
 @decimal_option
@@ -112,7 +111,7 @@ def _pairs(
 def command(
     plan_path: Path,
     data: list[tuple[str, str]],
-    columns: list[tuple[str, str]],
+    columns: tuple[str, ...],
     decimal: str | None,
     devices: int,
     days: int,
@@ -138,7 +137,7 @@ def command(
         sdk_devices = SDK_DEVICES if seed is None else 0
     attackers, forged = round(devices * dishonest_share), dishonest_mode == "forge"
     attacks = [Attack.parse(plan, name, value, attackers, forged) for name, value in dishonest]
-    populations = _read_data(plan, data, dict(columns), decimal)
+    populations = _read_data(plan, data, columns, decimal)
     fleet = Fleet(plan, devices, min(sdk_devices, devices), populations, active, offline, attacks)
     with pipeline_for(plan, Services(**services)) as pipeline:
         simulation = Simulation(
@@ -152,13 +151,22 @@ def command(
 
 
 def _read_data(
-    plan: Plan, data: list[tuple[str, str]], columns: dict[str, str], decimal: str | None
+    plan: Plan, data: list[tuple[str, str]], given: tuple[str, ...], decimal: str | None
 ) -> dict[str, Population]:
     paths = dict(data)
     if len(paths) < len(data):
         raise click.BadParameter("give each metric one file", param_hint="--data")
-    if unused := columns.keys() - paths.keys():
-        raise click.BadParameter(f'"{min(unused)}" has no --data', param_hint="--column")
+    columns = {}
+    for text in given:
+        name, _, column = text.partition("=")
+        if name in paths and column:
+            columns[name] = column
+        elif len(paths) == 1 and not (name in plan.metrics and column):
+            columns = dict.fromkeys(paths, text)
+        else:
+            raise click.BadParameter(
+                "write it as METRIC=NAME, for a metric that has --data", param_hint="--column"
+            )
     populations = {}
     for name, path in paths.items():
         metric = plan.metric(name)

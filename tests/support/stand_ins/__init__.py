@@ -24,7 +24,7 @@ def build_stand_ins():
         context = shutil.copytree(HERE, Path(scratch, "context"))
         _download_wheels(context / "wheels")
         for name, image in IMAGES.items():
-            _run("docker", "build", "--network=none", f"--target={name}", f"--tag={image}", context)
+            run("docker", "build", "--network=none", f"--target={name}", f"--tag={image}", context)
     return {f"{name.upper()}_IMAGE": image for name, image in IMAGES.items()}
 
 
@@ -33,22 +33,22 @@ def _import_debian(root):
     packages = f"--include={DEBIAN_PACKAGES}"
     archive = root.with_suffix(".tar")
     try:
-        _run(*as_root, "debootstrap", "--variant=minbase", packages, DEBIAN_RELEASE, root)
+        run(*as_root, "debootstrap", "--variant=minbase", packages, DEBIAN_RELEASE, root)
         unused = ("./var/cache/apt", "./var/lib/apt", "./usr/share/doc", "./usr/share/locale")
-        _run(*as_root, "tar", "-cf", archive, "-C", root, *(f"--exclude={u}" for u in unused), ".")
+        run(*as_root, "tar", "-cf", archive, "-C", root, *(f"--exclude={u}" for u in unused), ".")
     finally:
-        _run(*as_root, "rm", "-rf", "--one-file-system", root)
+        run(*as_root, "rm", "-rf", "--one-file-system", root)
     path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-    _run("docker", "import", f"--change=ENV PATH={path}", archive, DEBIAN_IMAGE)
+    run("docker", "import", f"--change=ENV PATH={path}", archive, DEBIAN_IMAGE)
 
 
 def _download_wheels(folder):
     only_wheels = ("--only-binary=:all:", f"--python-version={DEBIAN_PYTHON}")
     wanted = (f"--constraint={PROJECT / 'constraints.txt'}", f"{PROJECT}[all]", "hatchling")
-    _run(sys.executable, "-m", "pip", "download", *only_wheels, "--dest", folder, *wanted)
+    run(sys.executable, "-m", "pip", "download", *only_wheels, "--dest", folder, *wanted)
 
 
-def _run(*command):
-    done = subprocess.run(command, capture_output=True, text=True)
+def run(*command, env=None):
+    done = subprocess.run(command, capture_output=True, text=True, env=env)
     assert done.returncode == 0, f"{command} failed:\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
     return done.stdout
