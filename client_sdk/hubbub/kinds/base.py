@@ -32,6 +32,10 @@ class Kind(Section):
     def canonical(self, raw: object) -> Value | None:
         """The one form of a recorded value, or None for an invalid one."""
 
+    def ignores(self, raw: object) -> bool:
+        """Whether `canonical` gives None because the plan says so, and not for a fault."""
+        return False
+
     def meaning(self) -> dict[str, Any]:
         """The keys that give reports their meaning: enough to build this kind again."""
         return self.model_dump(mode="json")

@@ -31,6 +31,7 @@ class MetricTable(Section):
     shuffle: bool | None = None
     rounds: dict[str, Any] | None = None
     values_file: str | None = None
+    ignore_file: str | None = None
     candidates_file: str | None = None
 
 
@@ -99,15 +100,15 @@ def _parse_kind(key: str, common: MetricTable, own: dict[str, Any], folder: Path
         raise PlanError(f'{key}.candidates_file: only a "text" metric has candidates; remove it')
     if common.rounds is not None and common.kind != "vector":
         raise PlanError(f'{key}.rounds: only a "vector" metric has rounds; remove it')
-    if common.values_file is not None:
-        if common.kind != "choice" or "values" in own:
-            raise PlanError(
-                f'{key}.values_file: it stands for the `values` of a "choice"; remove it'
-            )
+    for listed, kind in (("values", "choice"), ("ignore", "text")):
+        if (name := getattr(common, f"{listed}_file")) is None:
+            continue
+        if common.kind != kind or listed in own:
+            raise PlanError(f'{key}.{listed}_file: it replaces `{listed}` of a "{kind}"; remove it')
         try:
-            own["values"] = read_list(folder / common.values_file)
+            own[listed] = read_list(folder / name)
         except FileError as error:
-            raise PlanError(f"{key}.values_file: {error}") from None
+            raise PlanError(f"{key}.{listed}_file: {error}") from None
     return parse_section(kind_class(common.kind), own, key, siblings=MetricTable.model_fields)
 
 

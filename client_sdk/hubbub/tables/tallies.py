@@ -135,7 +135,7 @@ class _Reader:
                 raw = self._raw(cells)
                 value = None if raw is None else self._kind.canonical(raw)
                 tally.devices[value] += devices
-                if value is None and raw is not None:
+                if value is None and raw is not None and not self._kind.ignores(raw):
                     tally.invalid += devices
                     tally.first_invalid_line = tally.first_invalid_line or lines[record]
         except ValueError as error:
