@@ -35,10 +35,11 @@ def _fails(*command):
 
 
 class Stack:
-    def __init__(self, command, variables):
+    def __init__(self, command, variables, folder):
         self.name = f"hubbub-test-{secrets.token_hex(4)}"
         # No .env file and no variable of the developer's may change what is tested.
-        self._command = [*command, f"--project-name={self.name}", f"--env-file={os.devnull}"]
+        (no_settings := folder / "empty.env").touch()
+        self._command = [*command, f"--project-name={self.name}", f"--env-file={no_settings}"]
         self._command += ["--file", PROJECT / "docker-compose.yml"]
         inherited = {
             name: value

@@ -36,13 +36,13 @@ print(json.dumps([response.status_code for response in posts]))
 
 
 @pytest.fixture(scope="module")
-def stack():
+def stack(tmp_path_factory):
     command = compose_command()
     if command is None:
         (pytest.fail if "CI" in os.environ else pytest.skip)("needs Docker and Compose")
     images = {} if "HUBBUB_OFFICIAL_IMAGES" in os.environ else build_stand_ins()
     settings = {"HUBBUB_DEVICES": str(DEVICES), "HUBBUB_RATE_LIMIT": str(RATE_LIMIT)}
-    stack = Stack(command, images | settings)
+    stack = Stack(command, images | settings, tmp_path_factory.mktemp("compose"))
     try:
         stack.compose("up", "--detach", "--build")
         yield stack

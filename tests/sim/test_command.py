@@ -46,7 +46,7 @@ def test_a_frequency_file_sets_the_shares_and_the_candidates(simulate, tmp_path)
 @pytest.mark.parametrize("column", ["m=Walked", "walked"])
 def test_a_column_and_a_decimal_mark_can_be_named(simulate, tmp_path, column):
     (tmp_path / "s.csv").write_text("day;walked\n1;1,500\n2;\n3;2,500\n")
-    words = (*simulate(STEPS), "--data=m=s.csv", f"--column={column}")
+    words = (*simulate(STEPS), "--data=m=s.csv", f"--column={column}", "--top=1")
     assert "--decimal" in hubbub(*words, status=1).stderr
     assert score_of(*words, "--decimal=point").figures[0].truth == pytest.approx(2000, 1e-3)
     assert score_of(*words, "--decimal=comma").figures[0].truth == pytest.approx(2, 1e-3)

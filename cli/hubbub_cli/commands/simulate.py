@@ -32,12 +32,21 @@ def _pairs(
     return pairs
 
 
+def _share(context: click.Context, option: click.Parameter, given: float) -> float:
+    # click's FloatRange lets "nan" through.
+    if not 0 <= given <= 1:
+        raise click.BadParameter("give a share from 0 to 1, such as 0.25")
+    return given
+
+
 @click.command("simulate")
 @plan_option
 @click.option(
     "--data",
     multiple=True,
     metavar="METRIC=FILE",
+    # HUBBUB_DATA is the folder of the tests' and benchmarks' real data.
+    envvar="HUBBUB_DATA_FILES",
     callback=_pairs,
     help="Draw a metric's values from a file. Repeat for each metric.",
 )
@@ -60,13 +69,15 @@ def _pairs(
 )
 @click.option(
     "--active",
-    type=click.FloatRange(0, 1),
+    type=float,
+    callback=_share,
     default=Fleet.active_share,
     help="The share of devices that have an event for a metric on a day.",
 )
 @click.option(
     "--offline",
-    type=click.FloatRange(0, 1),
+    type=float,
+    callback=_share,
     default=Fleet.offline_share,
     help="The share of devices that are offline on a day.",
 )
@@ -79,7 +90,8 @@ def _pairs(
 )
 @click.option(
     "--dishonest-share",
-    type=click.FloatRange(0, 1),
+    type=float,
+    callback=_share,
     default=0.001,
     help="How many to add, as a share of --devices.",
 )

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -68,9 +69,15 @@ class RemotePipeline(Pipeline):
             if not getattr(services, option):
                 raise HubbubError(f'"{metric.name}" is sent to a {option}; give its --{option} URL')
         self.plan, self._services = plan, services
-        self._urls = server_urls(
-            plan, services.collector or services.shuffler or "", services.shuffler
-        )
+        try:
+            self._urls = server_urls(
+                plan, services.collector or services.shuffler or "", services.shuffler
+            )
+        except HubbubError as error:
+            options = re.sub(
+                "^shuffler_url", "--shuffler", re.sub("^url", "--collector", f"{error}")
+            )
+            raise HubbubError(options) from None
         self.collector_url, self.shuffler_url = self._urls[False], self._urls[True]
         self.transport = _Relay(services)
         self._uploader = Uploader(self.transport)

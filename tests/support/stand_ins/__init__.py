@@ -1,10 +1,12 @@
 """Builds stand-ins for the official images from Debian's packages, so that no image is pulled."""
 
+import hashlib
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -13,19 +15,28 @@ DEBIAN_IMAGE = "hubbub-stand-in/debian"
 DEBIAN_RELEASE = "bookworm"
 DEBIAN_PYTHON = "3.11"
 DEBIAN_PACKAGES = "python3,python3-venv,postgresql-15,haproxy"
-IMAGES = {name: f"hubbub-stand-in/{name}" for name in ("python", "postgres", "haproxy")}
 
 
 def build_stand_ins():
     """Build what is missing, and return the variables that make docker-compose.yml use it."""
-    with tempfile.TemporaryDirectory() as scratch:
-        if subprocess.run(["docker", "inspect", DEBIAN_IMAGE], capture_output=True).returncode:
-            _import_debian(Path(scratch, "root"))
-        context = shutil.copytree(HERE, Path(scratch, "context"))
-        _download_wheels(context / "wheels")
-        for name, image in IMAGES.items():
-            run("docker", "build", "--network=none", f"--target={name}", f"--tag={image}", context)
-    return {f"{name.upper()}_IMAGE": image for name, image in IMAGES.items()}
+    inputs = [PROJECT / "constraints.txt", PROJECT / "pyproject.toml", *sorted(HERE.glob("*.*"))]
+    recipe = b"".join(path.read_bytes() for path in [*inputs, HERE / "Dockerfile"])
+    tag = hashlib.sha256(recipe).hexdigest()[:12]
+    images = {name: f"hubbub-stand-in/{name}:{tag}" for name in ("python", "postgres", "haproxy")}
+    if not _exist(*images.values()):
+        with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as background:
+            context = shutil.copytree(HERE, Path(scratch, "context"))
+            wheels = background.submit(_download_wheels, context / "wheels")
+            if not _exist(DEBIAN_IMAGE):
+                _import_debian(Path(scratch, "root"))
+            wheels.result()
+            for name, image in images.items():
+                run("docker", "build", "--network=none", f"--target={name}", "-t", image, context)
+    return {f"{name.upper()}_IMAGE": image for name, image in images.items()}
+
+
+def _exist(*images):
+    return not subprocess.run(["docker", "inspect", *images], capture_output=True).returncode
 
 
 def _import_debian(root):
