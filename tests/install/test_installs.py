@@ -65,5 +65,4 @@ def test_the_base_runs_the_sdk_example_and_all_runs_the_demo(version, source, tm
     run(*install, f"hubbub[all] @ {url}")
     ports = ["--collector-port=0", "--aggregator-port=0"]
     assert "😂" in run("hubbub", "demo", "--devices=20000", "--days=2", "--exit", *ports)
-    page = "from hubbub_aggregator import dashboard; print(dashboard.__path__[0], end='')"
-    assert {"index.html", "static"} <= set(os.listdir(run("python", "-c", page)))
+    assert list(tmp_path.glob("env/lib/*/site-packages/hubbub_aggregator/dashboard/static/*.js"))
