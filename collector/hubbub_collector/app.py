@@ -5,7 +5,7 @@ import time
 from fastapi import FastAPI
 
 from hubbub.plan import Plan
-from hubbub_collector import batches, models, routes
+from hubbub_collector import batches, models, outline, reports
 from hubbub_collector.collector import Collector, CollectorSettings
 from hubbub_store import Database
 from hubbub_store.serving import Clock, Job, service_app
@@ -28,7 +28,8 @@ def create_app(
         jobs=[Job("definitions", DEFINITIONS_SECONDS, collector.known.refresh)],
         closers=[collector.commits.close],
     )
-    app.include_router(routes.router(collector))
+    reports.add_route(app, collector)
+    app.include_router(outline.router(plan))
     app.include_router(batches.router(collector))
     app.include_router(models.router(plan, database))
     return app

@@ -72,10 +72,10 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
                 raise
             time.sleep(0.01)
     connection.execute("PRAGMA synchronous = FULL")
-    connection.execute(
-        "PRAGMA fullfsync = ON"
-    )  # on macOS, a plain fsync stops at the drive's cache
-    connection.execute("PRAGMA secure_delete = ON")  # or folded payloads stay in free pages
+    # On macOS, a plain fsync stops at the drive's cache.
+    connection.execute("PRAGMA fullfsync = ON")
+    # Or folded payloads would stay in free pages.
+    connection.execute("PRAGMA secure_delete = ON")
 
 
 def _postgres_engine(url: URL) -> Engine:

@@ -4,6 +4,7 @@ from fastapi import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hubbub_store.serving import Refused, is_loopback
+from hubbub_store.serving.refusals import refusal_for
 from hubbub_store.serving.tokens import presents
 
 _OPEN_PATHS = ("/healthz", "/readyz")
@@ -22,7 +23,7 @@ class ReadGuard:
         if scope["type"] == "http" and scope["path"] not in _OPEN_PATHS:
             request = Request(scope)
             if refused := self._refusal(request):
-                response = await request.app.exception_handlers[Refused](request, refused)
+                response = await refusal_for(request, refused)
                 await response(scope, receive, send)
                 return
         await self._app(scope, receive, send)

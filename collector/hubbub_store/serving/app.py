@@ -6,6 +6,7 @@ from contextlib import ExitStack, asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI, Response
+from fastapi_offline import FastAPIOffline
 from prometheus_client import (
     CONTENT_TYPE_LATEST,
     CollectorRegistry,
@@ -49,7 +50,8 @@ def service_app(
         finally:
             await asyncio.to_thread(stack.close)
 
-    app = FastAPI(
+    # FastAPI's own /docs would run a script from a CDN, with the reader's token.
+    app = FastAPIOffline(
         title=f"Hubbub {name}",
         version=version("hubbub"),
         lifespan=lifespan,

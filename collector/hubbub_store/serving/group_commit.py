@@ -14,13 +14,17 @@ logger = logging.getLogger("hubbub")
 # About a second of work. A longer queue would only turn refusals into timeouts.
 MAX_WAITING_ITEMS = 4096
 MAX_WAITING_BYTES = 128 << 20
+# A commit costs as much as ten requests. So while requests keep coming, a group stays open: for
+# up to this many ticks.
+GATHER_TICKS = 10
+TICK_SECONDS = 0.001
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 class GroupCommit(Generic[Item, Result]):
-    """While one group is being written, the next gathers. Nothing waits on a timer.
+    """While one group is being written, the next gathers. A lone item never waits.
 
     `commit` runs on a thread of its own, and returns a result for each item, in order.
     """
@@ -64,8 +68,17 @@ class GroupCommit(Generic[Item, Result]):
         try:
             while self._waiting:
                 await self._write_group()
+                await self._gather()
         finally:
             self._writer = None
+
+    async def _gather(self) -> None:
+        seen = 0
+        for _ in range(GATHER_TICKS):
+            if len(self._waiting) == seen:
+                return
+            seen = len(self._waiting)
+            await asyncio.sleep(TICK_SECONDS)
 
     async def _write_group(self) -> None:
         group, self._waiting, self._waiting_bytes = self._waiting, [], 0

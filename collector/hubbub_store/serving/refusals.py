@@ -44,24 +44,22 @@ def refusal_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Refusal} for status in statuses}
 
 
+EXPECTED_ERRORS = (Refused, HubbubError, RequestValidationError, HTTPException, ClientDisconnect)
+
+
 def answer_errors_with_refusals(app: FastAPI, registry: CollectorRegistry) -> None:
-    refusals = Counter("hubbub_refused", "Requests refused.", ["reason"], registry=registry)
+    app.state.refusals = Counter(
+        "hubbub_refused", "Requests refused.", ["reason"], registry=registry
+    )
+    for kind in (*EXPECTED_ERRORS, Exception):
+        app.add_exception_handler(kind, refusal_for)
 
-    async def answer(_request: Request, error: Exception) -> Response:
-        refused = _as_refused(error)
-        refusals.labels(refused.reason).inc()
-        body = Refusal(reason=refused.reason, detail=refused.detail).model_dump_json()
-        return Response(body, refused.status, refused.headers, "application/json")
 
-    for kind in (
-        Refused,
-        HubbubError,
-        RequestValidationError,
-        HTTPException,
-        ClientDisconnect,
-        Exception,
-    ):
-        app.add_exception_handler(kind, answer)
+async def refusal_for(request: Request, error: Exception) -> Response:
+    refused = _as_refused(error)
+    request.app.state.refusals.labels(refused.reason).inc()
+    body = Refusal(reason=refused.reason, detail=refused.detail).to_json()
+    return Response(body, refused.status, refused.headers, "application/json")
 
 
 def _as_refused(error: Exception) -> Refused:

@@ -1,6 +1,7 @@
 """Runs an app on uvicorn, with no access log."""
 
 import errno
+import gc
 import ipaddress
 import logging
 import os
@@ -10,7 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import uvicorn
 from fastapi import FastAPI
@@ -22,6 +23,8 @@ LOOPBACK_PROXIES = ("127.0.0.1", "::1")
 DRAIN_SECONDS = 8
 # Longer than proxies keep an idle connection, so that they never reuse one that we just closed.
 KEEP_ALIVE_SECONDS = 75
+# Past this many open connections, uvicorn answers 503 by itself. It bounds the bodies being read.
+MAX_CONNECTIONS = 10_000
 
 
 def serve(
@@ -30,6 +33,9 @@ def serve(
     """Serve until SIGINT or SIGTERM, then answer the requests in hand and return."""
     logging.basicConfig(format="%(levelname)s: %(message)s")
     server = _server(app, trusted_proxies)
+    _allow_open_files(2 * MAX_CONNECTIONS)
+    # What start-up made lives for ever, and walking through it stalls requests.
+    gc.freeze()
     # Once drained, uvicorn raises the signal again for the handler that it found in place.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)
@@ -87,10 +93,23 @@ def _server(app: FastAPI, trusted_proxies: Sequence[str]) -> uvicorn.Server:
         ws="none",
         lifespan="on",
         forwarded_allow_ips=list(trusted_proxies),
+        limit_concurrency=MAX_CONNECTIONS,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
     return uvicorn.Server(config)
+
+
+def _allow_open_files(wanted: int) -> None:
+    """The usual limit is 1,024, and sockets that use it up leave none for the database."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < wanted:
+            with suppress(ValueError):
+                most = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+                resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
 def _listen(host: str, port: int) -> socket.socket:
