@@ -48,12 +48,12 @@ def test_real_clients_reach_the_estimates(tmp_path, shufflers):
 def test_estimates_state_the_epsilon_of_the_smallest_batch_asked_about(plan, tmp_path):
     with run_chain(plan, tmp_path) as chain:
         assert chain.estimates(0)["shuffle"] is None
-        chain.shufflers[0].upload(range(900), locale="en")
-        chain.shufflers[0].upload(range(300), locale="fr")
-        overall = chain.estimates(1200)["shuffle"]
+        chain.shufflers[0].upload(range(400), locale="en")
+        chain.shufflers[0].upload(range(200), locale="fr")
+        overall = chain.estimates(600)["shuffle"]
         english = chain.servers.get("/v1/metrics/serial/estimates", locale="en")["shuffle"]
     bound = blanket(4, Favoured(1 / (SERIALS + 1), 0))
-    for shown, size in ((overall, 300), (english, 900)):
+    for shown, size in ((overall, 200), (english, 400)):
         assert (shown["smallest_batch"], shown["bound"], shown["delta"]) == (size, "blanket", 1e-6)
         assert shown["epsilon"] == pytest.approx(shuffled_epsilon(bound, size), abs=1e-5)
     assert english["epsilon"] < overall["epsilon"] < 4

@@ -33,7 +33,7 @@ values_file = "serials.txt"
 mechanism = "rr"
 by = ["locale"]
 """
-SERIALS = 2000
+SERIALS = 400
 
 
 def keyring_paths(folder, shufflers):

@@ -1,5 +1,6 @@
 """The tightest valid bound for each of Hubbub's randomizers."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -51,31 +52,32 @@ def mechanism_bounds(mechanism: str, domain: int | None = None) -> Callable[[flo
 
 
 def _bound(definition: Definition) -> Bound:
-    shape, epsilon = _favoured_by(definition), definition.randomizer.epsilon
-    return blanket(epsilon, shape) if shape else clones(epsilon)
-
-
-def _favoured_by(definition: Definition) -> Favoured | None:
-    """The randomizer's shape, if it gives every report one of two chances.
+    """The blanket where every report has one of two chances, and otherwise clones.
 
     A hash row, level or seed that is drawn apart from the value leaves the shape as it is, and a
-    collision only adds overlap. Merging outputs is post-processing.
+    collision only adds overlap. Merging outputs is post-processing, and so are the few extra
+    flips that come of rounding a rate up.
     """
     randomizer: Any = definition.randomizer
+    epsilon = definition.epsilon
     match definition.mechanism:
-        case "unary" | "cms":
-            return _one_bit(float(randomizer.rate))
-        case "rappor" if randomizer.hashes == 1:
-            return _one_bit(float(randomizer.zero_rate))
+        case "unary":
+            return blanket(epsilon, _one_bit(1 / (1 + math.exp(epsilon))))
+        case "cms":
+            return blanket(epsilon, _one_bit(1 / (1 + math.exp(epsilon / 2))))
         case "hcms":
             # Two rows of a Hadamard matrix agree in half of its columns.
-            return _one_bit(0.5)
+            return blanket(epsilon, _one_bit(0.5))
+        case "rappor" if randomizer.hashes == 1:
+            return blanket(randomizer.epsilon, _one_bit(float(randomizer.zero_rate)))
         case "projective" | "prefix":
             space = randomizer.geometry
-            return Favoured(space.favoured / space.points, space.overlap / space.points)
+            shape = Favoured(space.favoured / space.points, space.overlap / space.points)
+            return blanket(epsilon, shape)
         case "rr" | "square_wave" | "piecewise" | "bipartite" | "privunit":
-            return Favoured(randomizer.boost.favoured / randomizer.boost.outputs, 0)
-    return None
+            boost = randomizer.boost
+            return blanket(epsilon, Favoured(boost.favoured / boost.outputs, 0))
+    return clones(epsilon)
 
 
 def _kind_for(mechanism: str, domain: int | None) -> Kind:

@@ -103,7 +103,7 @@ def shuffle(
         "devices": devices,
         "slots": slots,
         "days": days,
-        "clones": loss(accounting.clones(promised.local_epsilon)),
+        "clones": loss(accounting.clones(epsilon)),
         "variation_ratio": loss(
             accounting.variation_ratio(promised.local_epsilon, promised.favoured)
         ),

@@ -89,6 +89,11 @@ def test_extremes_stay_between_zero_and_the_local_epsilon(local, devices, delta)
     assert 0 <= shuffled_epsilon(clones(local), devices, delta) <= local
 
 
+def test_the_shortest_list_is_the_worst_for_randomized_response():
+    losses = [shuffled_epsilon(blanket(3, Favoured(1 / size, 0)), 5000) for size in (2, 3, 9, 99)]
+    assert losses == sorted(losses, reverse=True)
+
+
 @pytest.mark.parametrize("repeats", [1, 3])
 def test_solved_local_epsilon_meets_the_target_and_wastes_little(repeats):
     local = local_epsilon_for(1, 10**5, repeats=repeats)
