@@ -5,6 +5,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
+from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -12,7 +13,7 @@ from string import Template
 from fastapi import Request, Response
 
 _FOLDER = Path(__file__).parent
-_PLOTLY = "plotly.min.js"
+_PLOTLY = f"plotly-{version('plotly')}.min.js"
 # Not `mimetypes`: on Windows it reads the registry, and browsers refuse a mislabelled module.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
@@ -25,8 +26,6 @@ _HEADERS = {
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
-    # Checked on each load, so that an upgrade never mixes old scripts with new.
-    "Cache-Control": "private, no-cache",
     "Vary": "Accept-Encoding",
 }
 
@@ -35,6 +34,8 @@ _HEADERS = {
 class Asset:
     content: bytes
     media_type: str
+    # Checked on each load, so that an upgrade never mixes old scripts with new.
+    caching: str = "no-cache"
 
     @cached_property
     def _tag(self) -> str:
@@ -45,7 +46,7 @@ class Asset:
         return gzip.compress(self.content, compresslevel=4)
 
     def respond(self, request: Request) -> Response:
-        headers = {**_HEADERS, "ETag": self._tag}
+        headers = {**_HEADERS, "ETag": self._tag, "Cache-Control": f"private, {self.caching}"}
         if request.headers.get("If-None-Match") == self._tag:
             return Response(status_code=304, headers=headers)
         if "gzip" not in request.headers.get("Accept-Encoding", ""):
@@ -63,8 +64,9 @@ def static_assets() -> dict[str, Asset]:
         for suffix, media_type in _MEDIA_TYPES.items()
         for file in static.rglob(f"*{suffix}")
     }
-    bundle = files("plotly").joinpath("package_data", _PLOTLY).read_bytes()
-    return assets | {_PLOTLY: Asset(bundle, _MEDIA_TYPES[".js"])}
+    bundle = files("plotly").joinpath("package_data", "plotly.min.js").read_bytes()
+    # Its name has its version, so a browser may keep it, and the code that it compiled from it.
+    return assets | {_PLOTLY: Asset(bundle, _MEDIA_TYPES[".js"], "max-age=31536000, immutable")}
 
 
 @cache
@@ -74,4 +76,10 @@ def page() -> Asset:
     ids = re.findall(rb'getElementById\("([0-9a-f]{64})"\)', static_assets()[_PLOTLY].content)
     placeholders = "".join(f'<template id="{found.decode()}"></template>' for found in ids)
     template = Template((_FOLDER / "index.html").read_text(encoding="utf-8"))
-    return Asset(template.substitute(map_style_placeholders=placeholders).encode(), "text/html")
+    # Named at once, so that a browser need not find the modules one import after another.
+    modules = sorted(name for name in static_assets() if name.endswith(".js") and name != _PLOTLY)
+    preloads = "".join(f'<link rel="modulepreload" href="static/{name}">' for name in modules)
+    html = template.substitute(
+        map_style_placeholders=placeholders, preloads=preloads, plotly=_PLOTLY
+    )
+    return Asset(html.encode(), "text/html")

@@ -34,6 +34,7 @@ class Budget(Result):
     name: str
     daily_epsilon: float
     reports_per_day: int
+    tiers: tuple[float, ...]
     metrics: list[Share]
     losses: list[Loss]
 
@@ -76,17 +77,22 @@ def _budget(plan: Plan, name: str) -> Budget:
         name=name,
         daily_epsilon=category.daily_epsilon,
         reports_per_day=category.reports_per_day,
+        tiers=category.tiers,
         metrics=[Share(name=metric.name, chance=plan.slot_chance(metric)) for metric in metrics],
         losses=[_loss(category, days, report_delta) for days in HORIZONS],
     )
 
 
 def _loss(category: Category, days: int, report_delta: float) -> Loss:
-    reports = days * category.reports_per_day
+    daily = to_units(category.daily_epsilon)
+    caps = [cap // daily for cap in (category.window_units, category.lifetime_units) if cap]
+    reports = min([days, *caps]) * category.reports_per_day
     each = category.report_units(category.daily_epsilon)
     epsilon, delta = from_units(each * reports), report_delta * reports
     tight = epsilon
-    if delta < 0.1:
+    # While the worst outcome is likelier than δ, composing gains too little to pay for its import.
+    worst_outcome = (1 + math.exp(-from_units(each))) ** -reports
+    if worst_outcome < 2 * DELTA and delta < 0.1:
         tight = composed_epsilon(
             from_units(each), reports, delta + DELTA, report_delta=report_delta
         )
@@ -103,9 +109,7 @@ def _loss(category: Category, days: int, report_delta: float) -> Loss:
 def _in_words(epsilon: float, days: int) -> str:
     certainty = 1 / (1 + math.exp(-epsilon))
     if certainty < _HOPELESSLY_SURE:
-        return (
-            f"From even odds, they can become at most {math.ceil(certainty * 1000) / 10:g}% sure."
-        )
+        return f"The observer can become at most {math.ceil(certainty * 1000) / 10:g}% sure."
     if days == 1:
-        return "They could become all but certain of what happened that day."
-    return f"A habit kept up for {days} days could show through. A single day stays as hidden."
+        return "The observer could become all but certain of what happened that day."
+    return "A habit kept up this long could show through. A one-off stays as hidden as before."

@@ -1,54 +1,49 @@
 // The one place that talks to plotly: loading, theme, sizing and the escaping of labels.
 
-import { element } from "./dom.js";
+import { element, present } from "./dom.js";
 
-// Loaded beside the page, not before it: the bundle is large and text need not wait for it.
-const plotlyLoaded = new Promise((onload) => {
-  document.head.append(element("script", { src: "static/plotly.min.js", onload }));
-});
+// The page loads the bundle beside itself, not before: it is large, and text need not wait for it.
+const plotlyLoaded = window.Plotly ?? new Promise((loaded) => document.getElementById("plotly").addEventListener("load", loaded));
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
+const SERIES_COLOURS = 8;
+const ruler = document.createElement("canvas").getContext("2d");
 
 /** Plotly reads tags and entities in labels, links included. Every string from data goes through this. */
 export const plain = (text) => String(text).replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
+const graphemes = new Intl.Segmenter();
 export function shorten(text, length) {
-  const letters = [...new Intl.Segmenter().segment(String(text))].map(({ segment }) => segment);
+  const letters = [...graphemes.segment(String(text))].map(({ segment }) => segment);
   return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : String(text);
 }
 
-export function palette() {
-  const style = getComputedStyle(document.body);
-  const read = (name) => style.getPropertyValue(`--${name}`).trim();
-  const series = read("series").split(/\s+/);
-  const names = ["surface", "line", "text", "muted", "accent", "bar", "faint", "truth", "bad"];
-  return {
-    ...Object.fromEntries(names.map((name) => [name, read(name)])),
-    series: (index) => series[index % series.length],
-    font: style.fontFamily,
-  };
+/** In pixels. Plotly can fit margins to labels itself, but draws the whole chart again to do it. */
+export function widest(labels, size) {
+  ruler.font = `${size}px ${getComputedStyle(document.body).fontFamily}`;
+  return Math.ceil(Math.max(...labels.map((label) => ruler.measureText(label).width)));
 }
 
-/** A six-digit hex colour, mostly transparent. */
-export const wash = (colour) => `${colour}2b`;
+/** Colours go by the names of the style sheet's properties. */
+export const seriesColour = (index) => `series-${index % SERIES_COLOURS}`;
 
-function themed({ xaxis, yaxis, ...layout }, colours) {
+function themed({ xaxis, yaxis, margin, ...layout }, colour) {
   const axis = ({ title, ...given } = {}) => ({
-    automargin: true,
     fixedrange: true,
     zeroline: false,
-    gridcolor: colours.line,
+    gridcolor: colour("line"),
     ticklabelstandoff: 6,
-    title: { text: title, standoff: 10 },
+    tickangle: 0,
+    title: { text: title, standoff: 8, font: { size: 12 } },
     ...given,
   });
   return {
-    margin: { l: 4, r: 14, t: 8, b: 4 },
-    paper_bgcolor: colours.surface,
-    plot_bgcolor: colours.surface,
-    font: { family: colours.font, size: 12, color: colours.muted },
-    hoverlabel: { bgcolor: colours.surface, bordercolor: colours.faint, font: { color: colours.text }, align: "left" },
-    legend: { orientation: "h", traceorder: "normal", x: 0, xref: "container", y: 1, yanchor: "bottom" },
+    margin: { l: 56, r: 20, t: 8, b: xaxis?.title ? 50 : 28, ...margin },
+    paper_bgcolor: colour("surface"),
+    plot_bgcolor: colour("surface"),
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("muted") },
+    hoverlabel: { bgcolor: colour("surface"), bordercolor: colour("faint"), font: { color: colour("text") }, align: "left" },
+    showlegend: false,
     barcornerradius: 3,
     xaxis: axis(xaxis),
     yaxis: axis(yaxis),
@@ -61,10 +56,11 @@ class Chart extends HTMLElement {
   #draw = async () => {
     await plotlyLoaded;
     if (!this.isConnected || !this.clientWidth) return;
-    const colours = palette();
+    const style = getComputedStyle(this);
+    const colour = (name) => style.getPropertyValue(`--${name}`).trim();
     const size = { width: this.clientWidth, height: this.clientHeight };
-    const { traces, ...layout } = this.describe(colours, size.width);
-    await Plotly.react(this, traces.filter(Boolean), { ...themed(layout, colours), ...size }, CONFIG);
+    const { traces, ...layout } = this.describe(colour, size.width);
+    await Plotly.react(this, present(traces), { ...themed(layout, colour), ...size }, CONFIG);
     this.dataset.drawn = "";
   };
 
@@ -81,7 +77,14 @@ class Chart extends HTMLElement {
 }
 customElements.define("hubbub-chart", Chart);
 
-/** `describe(colours, width)` returns `{traces, ...layout}`, and is asked again when either changes. */
+/** Entries are `{name, colour, shape}`. The name may be a node, and the shape is a class of the style sheet. */
+export function legend(...entries) {
+  const entry = ({ name, colour, shape }) =>
+    element("li", {}, element("i", { class: shape, style: { color: `var(--${colour})` } }), element("bdi", {}, name));
+  return present(entries).length > 0 && element("ul", { class: "legend" }, present(entries).map(entry));
+}
+
+/** `describe(colour, width)` returns `{traces, ...layout}`, and is asked again when the theme or the width changes. */
 export function chart(label, height, describe) {
   const attributes = { role: "img", "aria-label": label, style: { height: `${height}px` } };
   return Object.assign(element("hubbub-chart", attributes), { describe });

@@ -3,23 +3,25 @@
 import { element, present } from "./dom.js";
 import { currentRoute, setParameter } from "./route.js";
 
-const initialValue = (name, fallback) => String(currentRoute().parameters[name] ?? fallback);
+const initialValue = (name, fallback) => String(currentRoute().parameters.get(name) ?? fallback);
 
 function control(name, caption, input, read = () => input.value) {
   return { name, read, input, node: element("label", {}, element("span", {}, caption), input) };
 }
 
-export function dateInput(name, label) {
-  return control(name, label, element("input", { type: "date", value: initialValue(name, "") }));
-}
-
-/** `options` are [value, text] pairs; the first is the default. */
+/** `options` are [value, text] pairs; the first is the default. `offer` adds those that are new. */
 export function select(name, label, options) {
+  const input = element("select");
+  function offer(more) {
+    const known = new Set([...input.options].map(({ value }) => value));
+    input.append(...more.filter(([value]) => !known.has(String(value))).map(([value, text]) => element("option", { value }, text)));
+  }
   const chosen = initialValue(name, options[0][0]);
-  const known = options.some(([value]) => String(value) === chosen);
-  const option = ([value, text]) => element("option", { value, selected: String(value) === chosen }, text);
+  offer(options);
   // A value typed into the URL is shown and sent as it is, and the server says if it is wrong.
-  return control(name, label, element("select", {}, (known ? options : [...options, [chosen, chosen]]).map(option)));
+  offer([[chosen, chosen]]);
+  input.value = chosen;
+  return { ...control(name, label, input), offer };
 }
 
 /** Moves through `stops`, which may be unevenly spaced; a number from the URL becomes one more. */

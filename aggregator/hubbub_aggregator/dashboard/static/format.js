@@ -6,6 +6,7 @@ const formatter = (options) => {
 export const whole = formatter({ maximumFractionDigits: 0, signDisplay: "negative" });
 export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 export const percent = formatter({ style: "percent", maximumSignificantDigits: 3 });
+export const roughly = formatter({ maximumSignificantDigits: 2 });
 export const roughPercent = formatter({ style: "percent", maximumSignificantDigits: 2 });
 
 /** Three significant digits, or the whole number where that says more. */
@@ -25,6 +26,13 @@ const privacyLoss = formatter({
 /** Rounded up, since a privacy loss may be overstated and never understated. */
 export const epsilon = (value) => `ε = ${privacyLoss(value)}`;
 export const chanceOfFailure = (delta) => `δ = ${Number(delta.toPrecision(3)).toExponential()}`;
+
+const dayFormatter = (options) => {
+  const format = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC", ...options });
+  return (day) => format.format(new Date(day));
+};
+export const shortDay = dayFormatter();
+export const longDay = dayFormatter({ year: "numeric" });
 
 export const interval = ({ low, high }, format = whole) => `${format(low)} to ${format(high)}`;
 export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,121 +1,134 @@
-// The three kinds of chart that the pages draw. Callers pass plain text; it is escaped here.
+// The kinds of chart that the pages draw. Callers pass plain text; it is escaped here.
 
-import { chart, plain, shorten, wash } from "./chart.js";
+import { chart, legend, plain, seriesColour, shorten, widest } from "./chart.js";
+import { shortDay } from "./format.js";
 
-const ROW_HEIGHT = 26;
+const ROW_HEIGHT = 27;
+const TRUTH_KEY = { name: "Truth", colour: "truth", shape: "diamond" };
+const INTERVAL_KEY = { name: "95% interval", colour: "text", shape: "whisker" };
+
 const isEmoji = (text) => /^\p{RGI_Emoji}$/v.test(text);
 const hover = (lines) => lines.filter(Boolean).map((line) => plain(shorten(line, 80))).join("<br>");
 const known = (rows, key) => rows.some((row) => row[key] != null);
+const ticksFor = (width) => Math.ceil(width / 90);
+const uprightLine = (x, color, dash) => ({ type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color, dash, width: 1.5 } });
 
 function whiskers(rows, colour) {
   // A denoised estimate can lie outside the interval of the unbiased one, so this is its own trace.
   const half = rows.map(({ low, high }) => (high - low) / 2);
   return {
     centres: rows.map(({ low }, at) => low + half[at]),
-    bars: { array: half, color: colour, thickness: 1.2, width: 3 },
-    trace: { mode: "markers", marker: { opacity: 0 }, hoverinfo: "skip", showlegend: false },
+    bars: { array: half, color: colour("text"), thickness: 1.2, width: 3 },
+    trace: { mode: "markers", marker: { opacity: 0 }, hoverinfo: "skip" },
   };
 }
 
-function truthMarkers(colours) {
-  const marker = { symbol: "diamond", size: 8, color: colours.truth, line: { color: colours.surface, width: 1 } };
-  return { name: "Truth", mode: "markers", marker, hoverinfo: "skip" };
+function truthMarkers(colour, size = 9) {
+  const marker = { symbol: "diamond", size, color: colour("truth"), line: { color: colour("surface"), width: 1 } };
+  return { mode: "markers", marker, hoverinfo: "skip", cliponaxis: false };
+}
+
+/** One row for each label, from the top down, and the margin that they need. */
+function labelledRows(labels, colour, width) {
+  const shown = labels.map((label) => shorten(label, Math.min(40, Math.floor(width / 20))));
+  const size = labels.every(isEmoji) ? 17 : 13;
+  return {
+    margin: { l: widest(shown, size) + 12 },
+    yaxis: {
+      range: [labels.length - 0.5, -0.5],
+      tickvals: labels.map((_, at) => at),
+      ticktext: shown.map(plain),
+      tickfont: { size, color: colour("text") },
+      showgrid: false,
+      showspikes: false,
+    },
+  };
 }
 
 /**
  * One horizontal bar a row: `{label, value, low, high, truth, faint, details}`.
- * `mark` is a dashed line `{value, name}`; `most` fixes the axis, for charts shown side by side.
+ * `floor` draws the noise floor. `most` fixes the axis, for charts that share a scale and a legend.
  */
-export function rankedBars(label, rows, { name = "Estimate", mark, most, tickformat = "~%", legend = true } = {}) {
-  const height = rows.length * ROW_HEIGHT + (legend ? 64 : 40);
-  return chart(label, height, (colours, width) => {
+export function rankedBars(label, rows, { floor, most } = {}) {
+  const plot = chart(label, rows.length * ROW_HEIGHT + 36, (colour, width) => {
     const y = rows.map((_, at) => at);
-    const interval = known(rows, "low") && whiskers(rows, colours.text);
-    const reach = most ?? Math.max(mark?.value ?? 0, ...rows.flatMap((row) => [row.value, row.high ?? 0, row.truth ?? 0]));
+    const interval = known(rows, "low") && whiskers(rows, colour);
     return {
       traces: [
-        { type: "bar", name, x: [null], y: [null], orientation: "h", marker: { color: colours.bar } },
         {
           type: "bar",
           orientation: "h",
-          showlegend: false,
           x: rows.map((row) => row.value),
           y,
-          marker: { color: rows.map((row) => (row.faint ? colours.faint : colours.bar)) },
-          hovertext: rows.map((row) => hover([row.label, ...(row.details ?? [])])),
+          marker: { color: rows.map((row) => colour(row.faint ? "faint" : "bar")) },
+          hovertext: rows.map((row) => hover([row.label, ...row.details])),
           hoverinfo: "text",
         },
         interval && { ...interval.trace, x: interval.centres, y, error_x: interval.bars },
-        known(rows, "truth") && { ...truthMarkers(colours), x: rows.map((row) => row.truth), y },
-        mark && {
-          name: mark.name,
-          mode: "lines",
-          x: [mark.value, mark.value],
-          y: [-1, rows.length],
-          line: { color: colours.bad, dash: "dot", width: 1.5 },
-          hoverinfo: "skip",
-        },
+        known(rows, "truth") && { ...truthMarkers(colour), x: rows.map((row) => row.truth), y },
       ],
-      barmode: "overlay",
+      shapes: floor ? [uprightLine(floor, colour("bad"), "dot")] : [],
       bargap: 0.3,
       hovermode: "y",
-      showlegend: legend,
-      xaxis: { tickformat, range: [0, reach * 1.04], nticks: Math.ceil(width / 90), tickangle: 0 },
-      yaxis: {
-        range: [rows.length - 0.5, -0.5],
-        tickvals: y,
-        ticktext: rows.map((row) => plain(shorten(row.label, Math.min(40, Math.floor(width / 18))))),
-        tickfont: { size: rows.every((row) => isEmoji(row.label)) ? 17 : 13, color: colours.text },
-        showgrid: false,
-        showspikes: false,
-      },
+      xaxis: { tickformat: "~%", range: [0, 1.04 * (most ?? Math.max(floor ?? 0, reachOf(rows)))], nticks: ticksFor(width) },
+      ...labelledRows(rows.map((row) => row.label), colour, width),
     };
   });
+  return [most == null && barLegend(rows, floor), plot];
+}
+
+export const reachOf = (rows) => Math.max(...rows.flatMap((row) => [row.value, row.high ?? 0, row.truth ?? 0]));
+
+export function barLegend(rows, floor) {
+  return legend(
+    { name: "Estimate", colour: "bar", shape: "block" },
+    rows.some((row) => row.faint) && { name: "Could be noise", colour: "faint", shape: "block" },
+    known(rows, "low") && INTERVAL_KEY,
+    floor && { name: "Noise floor", colour: "bad", shape: "dot" },
+    known(rows, "truth") && TRUTH_KEY,
+  );
 }
 
 /** Upright bars: `{x, width, value, low, high, truth, details}`. */
-export function uprightBars(label, rows, { height = 300, xaxis, yaxis } = {}) {
-  return chart(label, height, (colours) => {
+export function uprightBars(label, rows, { height = 300, xaxis, yaxis }) {
+  const plot = chart(label, height, (colour, width) => {
     const x = rows.map((row) => row.x);
-    const interval = known(rows, "low") && whiskers(rows, colours.text);
+    const interval = known(rows, "low") && whiskers(rows, colour);
     return {
       traces: [
         {
           type: "bar",
-          name: "Estimate",
           x,
           y: rows.map((row) => row.value),
           width: known(rows, "width") ? rows.map((row) => row.width * 0.9) : undefined,
-          marker: { color: colours.bar },
+          marker: { color: colour("bar") },
           hovertext: rows.map((row) => hover(row.details)),
           hoverinfo: "text",
         },
         interval && { ...interval.trace, x, y: interval.centres, error_y: { ...interval.bars, width: 0 } },
-        known(rows, "truth") && { ...truthMarkers(colours), x, y: rows.map((row) => row.truth) },
+        known(rows, "truth") && { ...truthMarkers(colour, width < 500 ? 6 : 9), x, y: rows.map((row) => row.truth) },
       ],
-      showlegend: known(rows, "truth"),
-      xaxis: { showgrid: false, ...xaxis, title: xaxis?.title && plain(xaxis.title) },
+      xaxis: { showgrid: false, ...acrossAxis(xaxis, width) },
       yaxis: { rangemode: "nonnegative", ...yaxis },
     };
   });
+  return [known(rows, "low") && barLegend(rows), plot];
 }
 
 /**
  * Lines: `{name, x, y, low, high, truth, dash, mode, colour}`; `low` and `high` shade a band.
- * `upright` draws a dotted line at that x.
+ * `upright` is `{name, x}`, a dotted line.
  */
-export function lines(label, series, { height = 300, xaxis, yaxis, format, upright } = {}) {
-  return chart(label, height, (colours, width) => {
-    const traces = series.flatMap(({ name, x, y, low, high, truth, dash, mode, colour }, index) => {
-      const color = colours[colour] ?? colours.series(index);
-      const quiet = { legendgroup: `${index}`, showlegend: false, hoverinfo: "skip" };
-      const edge = { ...quiet, x, mode: "lines", line: { width: 0 } };
+export function lines(label, given, { height = 300, xaxis, yaxis, format, upright }) {
+  const series = given.map((line, at) => ({ colour: seriesColour(at), ...line }));
+  const plot = chart(label, height, (colour, width) => {
+    const traces = series.map(({ name, x, y, low, high, truth, dash, mode, colour: named }) => {
+      const color = colour(named);
+      const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
       return [
         low && { ...edge, y: low },
-        low && { ...edge, y: high, fill: "tonexty", fillcolor: wash(color) },
+        low && { ...edge, y: high, fill: "tonexty", fillcolor: `${color}2b` },
         {
-          name: plain(shorten(name, 28)),
-          legendgroup: quiet.legendgroup,
           x,
           y,
           mode: mode ?? (x.length <= 14 && !dash ? "lines+markers" : "lines"),
@@ -124,25 +137,50 @@ export function lines(label, series, { height = 300, xaxis, yaxis, format, uprig
           hovertext: y.map((value) => hover([`${name}: ${format(value)}`])),
           hoverinfo: "x+text",
         },
-        truth && { ...quiet, x, y: truth, mode: "markers", marker: { symbol: "diamond-open", size: 9, color } },
+        truth && { ...truthMarkers(colour, x.length <= 14 ? 8 : 5), x, y: truth },
       ];
     });
-    const line = { color: colours.muted, dash: "dot", width: 1 };
     return {
       traces,
-      shapes: upright == null ? [] : [{ type: "line", x0: upright, x1: upright, yref: "paper", y0: 0, y1: 1, line }],
-      showlegend: series.length > 1,
+      shapes: upright ? [uprightLine(upright.x, colour("muted"), "dot")] : [],
       hovermode: "x unified",
-      xaxis: { showgrid: false, nticks: Math.ceil(width / 90), spikethickness: -2, spikecolor: colours.faint, ...xaxis },
+      xaxis: { showgrid: false, spikethickness: -2, spikecolor: colour("faint"), ...acrossAxis(xaxis, width) },
       yaxis,
+      margin: yaxis?.type === "log" ? { l: 72 } : {},
     };
   });
+  const key = ({ name, colour, dash, mode }) => ({ name: shorten(name, 40), colour, shape: dash ?? (mode === "markers" ? "" : "solid") });
+  return [
+    legend(series.map(key), upright && { name: upright.name, colour: "muted", shape: "dot" }, known(series, "truth") && TRUTH_KEY),
+    plot,
+  ];
 }
 
-/** Ticks on whole days, which plotly would otherwise split into hours when there are few. */
-export function dayAxis(days) {
-  const step = Math.ceil(days.length / 6);
-  return { type: "date", tickformat: "%b %-d", tickangle: 0, tickvals: days.filter((_, at) => at % step === 0) };
+/** A row of dots for each group of `{label, values}`, around a line at `truth`. */
+export function strips(label, groups, { truth, title, format }) {
+  const plot = chart(label, 280, (colour, width) => ({
+    traces: groups.map(({ values }, row) => ({
+      mode: "markers",
+      x: values,
+      y: values.map((_, at) => row + 0.5 * (at / values.length - 0.5)),
+      marker: { color: colour(seriesColour(row)), size: 7, opacity: 0.8 },
+      hovertext: values.map(format),
+      hoverinfo: "text",
+    })),
+    shapes: [uprightLine(truth, colour("truth"))],
+    xaxis: { tickformat: "~%", ...acrossAxis({ title }, width) },
+    ...labelledRows(groups.map((group) => group.label), colour, width),
+  }));
+  return [legend({ ...TRUTH_KEY, shape: "solid" }), plot];
+}
+
+/** With `days`, ticks fall on whole days, which plotly would split into hours when there are few. */
+function acrossAxis({ days, title, ...given } = {}, width) {
+  const axis = { nticks: ticksFor(width), title: title && plain(title), ...given };
+  if (!days) return axis;
+  const step = Math.ceil(days.length / Math.floor(width / 70));
+  const ticks = days.filter((_, at) => at % step === 0);
+  return { ...axis, type: "date", hoverformat: "%b %-d, %Y", tickvals: ticks, ticktext: ticks.map(shortDay) };
 }
 
 export const logAxis = (title, tickformat = "~s") => ({ type: "log", dtick: 1, title, tickformat, hoverformat: ",.3~r" });

@@ -2,12 +2,15 @@
 
 import { button, element, present, state } from "./dom.js";
 
+// While reports keep arriving, an open page keeps the aggregator busy for at most a fifth of the time.
+const REST_PER_WORK = 4;
+
 export function failure(error, retry) {
   return state("That did not load", error.message, button("Try again", retry));
 }
 
 /**
- * `build(signal)` resolves to the content; only the latest load is ever shown.
+ * `build(signal, quietly)` resolves to the content; only the latest load is ever shown.
  * `refresh` loads again if `watch()` has changed since the last load began.
  */
 export function region(build, watch = () => null) {
@@ -15,25 +18,30 @@ export function region(build, watch = () => null) {
   const node = element("div", { class: "stack" }, loading);
   let running = null;
   let seen = null;
+  let restedAt = 0;
 
-  async function load({ quietly = false } = {}) {
+  async function load(quietly = false) {
     running?.abort();
     const { signal } = (running = new AbortController());
+    const began = performance.now();
     seen = JSON.stringify(watch());
     node.ariaBusy = quietly ? null : "true";
-    const content = await build(signal).catch((error) => failure(error, load));
+    const content = await build(signal, quietly).catch((error) => failure(error, () => load()));
     if (signal.aborted) return;
     running = null;
+    if (quietly) restedAt = performance.now() + REST_PER_WORK * (performance.now() - began);
     replaceKeepingPlace(node, content);
     node.ariaBusy = null;
   }
 
+  // Never cut a load short: while reports keep arriving, a slow one would never end.
+  const resting = () => running !== null || performance.now() < restedAt;
+
   function refresh() {
-    // Never cut a load short: while reports keep arriving, a slow one would never end.
-    if (!running && seen !== JSON.stringify(watch())) load({ quietly: true });
+    if (!resting() && seen !== JSON.stringify(watch())) load(true);
   }
 
-  return { node, load, refresh, running: () => running !== null };
+  return { node, load, refresh, resting };
 }
 
 function replaceKeepingPlace(node, content) {

@@ -2,7 +2,7 @@
 
 export function currentRoute() {
   const [path, query] = location.hash.slice(1).split(/\?(.*)/);
-  return { path: path || "/", parameters: Object.fromEntries(new URLSearchParams(query)) };
+  return { path: path || "/", parameters: new URLSearchParams(query) };
 }
 
 export const metricRoute = (name) => `/metrics/${encodeURIComponent(name)}`;
@@ -10,6 +10,7 @@ export const metricRoute = (name) => `/metrics/${encodeURIComponent(name)}`;
 /** Records a control's value without adding a history entry or reloading the page. */
 export function setParameter(name, value) {
   const { path, parameters } = currentRoute();
-  const kept = Object.entries({ ...parameters, [name]: value }).filter(([, given]) => given !== "");
-  history.replaceState(null, "", `#${path}${kept.length ? "?" : ""}${new URLSearchParams(kept)}`);
+  if (value === "") parameters.delete(name);
+  else parameters.set(name, value);
+  history.replaceState(null, "", `#${path}${parameters.size ? "?" : ""}${parameters}`);
 }

@@ -3,7 +3,12 @@
 import { get, metricPath, post } from "./api.js";
 
 /** What the plan says of a metric, and its latest report counts. */
-export const describe = (site, name) => ({ ...site.metrics.find((metric) => metric.name === name), ...site.plan.metrics[name] });
+export function describe(site, name) {
+  const metric = { ...site.metrics.find((listed) => listed.name === name), ...site.plan.metrics[name] };
+  // A model's round is a segment to the servers, but nothing that a reader would filter by.
+  const { round, ...by } = metric.by;
+  return { ...metric, by };
+}
 
 export function sourceFor(site, name, filters, signal) {
   const metric = describe(site, name);

@@ -1,13 +1,12 @@
 import { get } from "../api.js";
-import { chart } from "../chart.js";
 import { EPSILON_STOPS, form, roundStops, slider } from "../controls.js";
 import { button, card, columns, element, figures, heading, muted, stack } from "../dom.js";
-import { amount, compact, epsilon, percent, plural, roughPercent, whole } from "../format.js";
-import { lines, logAxis, rankedBars } from "../plots.js";
+import { amount, compact, epsilon, percent, plural, roughly, roughPercent, whole } from "../format.js";
+import { lines, logAxis, rankedBars, strips } from "../plots.js";
 import { region } from "../region.js";
 
 const titled = (title, ...children) => stack(element("h3", {}, title), children);
-const points = (share) => `±${amount(share * 100)} points`;
+const points = (share) => `±${roughly(share * 100)} points`;
 
 /** A card of sliders and what they give. Sliders are named `<name>.<parameter>` in the URL. */
 function experiment(name, title, caption, sliders, draw) {
@@ -23,33 +22,14 @@ function experiment(name, title, caption, sliders, draw) {
   return card(title, caption, inputs.node, outcome.node);
 }
 
-function runs({ truth, models }) {
-  return chart("Each run's estimate of the share of yes", 280, (colours) => ({
-    traces: models.map(({ model, estimates }, row) => ({
-      name: model,
-      mode: "markers",
-      x: estimates,
-      y: estimates.map((_, run) => row + 0.5 * (run / estimates.length - 0.5)),
-      marker: { color: colours.series(row), size: 7, opacity: 0.8 },
-      hovertext: estimates.map(percent),
-      hoverinfo: "text",
-    })),
-    shapes: [{ type: "line", x0: truth, x1: truth, yref: "paper", y0: 0, y1: 1, line: { color: colours.truth, width: 1.5 } }],
-    annotations: [{ x: truth, yref: "paper", y: 1, yanchor: "bottom", text: "truth", showarrow: false, font: { color: colours.truth } }],
-    margin: { l: 4, r: 14, t: 24, b: 4 },
-    showlegend: false,
-    xaxis: { tickformat: "~%", nticks: 6, title: "Estimated share of yes" },
-    yaxis: { tickvals: models.map((_, row) => row), ticktext: models.map(({ model }) => model), range: [models.length - 0.5, -0.5], showgrid: false },
-  }));
-}
-
 function survey(result) {
   const note = ({ local_epsilon }) => (local_epsilon == null ? "the server sees every answer" : `${epsilon(local_epsilon)} on the device`);
+  const runs = result.models.map(({ model, estimates }) => ({ label: model, values: estimates }));
   const curves = result.models.map(({ model, stderr_curve }) => ({ name: model, x: result.populations, y: stderr_curve }));
   return [
     figures(result.models.map((row) => ({ label: `Error, ${row.model}`, value: points(row.stderr), note: note(row) }))),
     columns(
-      titled(`${plural(result.models[0].estimates.length, "run")} of the same survey`, runs(result)),
+      titled(`${plural(result.models[0].estimates.length, "run")} of the same survey`, strips("Each run's estimate", runs, { truth: result.truth, title: "Estimated share of yes", format: percent })),
       titled(
         "Standard error as the population grows",
         lines("Standard error by population", curves, {
@@ -57,7 +37,7 @@ function survey(result) {
           xaxis: logAxis("People"),
           yaxis: logAxis("", ".2~p"),
           format: percent,
-          upright: result.people,
+          upright: { name: "this survey", x: result.people },
         }),
       ),
     ),
@@ -82,7 +62,7 @@ function clipping({ limit, trade_off, topics }) {
         xaxis: { title: "Events counted per person", tickvals: trade_off.map((row) => row.limit) },
         yaxis: { tickformat: "~%", rangemode: "tozero" },
         format: roughPercent,
-        upright: limit,
+        upright: { name: "your choice", x: limit },
       }),
     ),
     columns(mix("The population's mix survives", "share", "true_share"), mix("One person's profile does not", "person_share", "person_true_share")),
@@ -103,10 +83,9 @@ function composition({ truth, answers, averages, refused, spent, budget }) {
       { label: "Spent", value: epsilon(spent), note: `of a budget of ${amount(budget)}` },
     ),
     lines("Answers and their running average", series, {
-      xaxis: { title: refused ? "Asks; refused after the dotted line" : "Asks" },
-      yaxis: { title: "Count" },
+      xaxis: { title: "Asks" },
       format: amount,
-      upright: refused ? answers.length + 0.5 : null,
+      upright: refused && { name: "budget spent", x: answers.length + 0.5 },
     }),
   ];
 }

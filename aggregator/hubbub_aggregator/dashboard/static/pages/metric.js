@@ -1,9 +1,9 @@
 // What every metric's page has: filters, headline figures and the privacy note. A view adds the rest.
 
 import { address, metricPath } from "../api.js";
-import { dateInput, form, select } from "../controls.js";
-import { card, element, figures, heading, link, muted, state } from "../dom.js";
-import { chanceOfFailure, compact, epsilon, interval, plural, roughPercent, whole } from "../format.js";
+import { form, select } from "../controls.js";
+import { badge, card, element, figures, heading, link, muted, state } from "../dom.js";
+import { chanceOfFailure, compact, epsilon, interval, longDay, plural, roughPercent, whole } from "../format.js";
 import { region } from "../region.js";
 import { describe, sourceFor } from "../source.js";
 import { counted } from "../views/counted.js";
@@ -14,22 +14,29 @@ import { vector } from "../views/vector.js";
 
 const VIEWS = { number, joint, vector };
 
-function tooFew(site, { reports }, total) {
-  if (!total) return state("No reports yet", "Devices upload once their first day has closed, and this page fills by itself.");
-  const advice = reports < total ? "Widen the days or segments." : "This page fills by itself as more arrive.";
+function tooFew(site, { reports }, metric) {
+  if (!metric.reports) {
+    const first = metric.shuffled ? "A shuffler forwards reports once it holds a full batch" : "Devices upload once their first day has closed";
+    return state("No reports yet", `${first}, and this page fills by itself.`);
+  }
+  const cause = reports < site.plan.min_reports
+    ? `and estimates start at ${whole(site.plan.min_reports)}`
+    : "but too few of them come from active devices to be told from noise";
+  const mend = reports < metric.reports ? "Widen the days or segments." : "This page fills by itself as more arrive.";
   return state(
     "Not enough data",
-    `This selection has ${plural(reports, "report")}, and estimates start at ${whole(site.plan.min_reports)}. ${advice}`,
+    `This selection has ${plural(reports, "report")}, ${cause}. ${mend}`,
     link("#/planner", "See how many devices you need"),
   );
 }
 
 function headline(estimates, ownFigures) {
   const { reports, active, shuffle } = estimates;
+  const ofReports = (count) => roughPercent(count / reports);
   return figures(
     ownFigures,
     { label: "Reports", value: compact(reports), note: `${epsilon(estimates.epsilon)} each` },
-    active && { label: "Active", value: roughPercent(active.count / reports), note: interval(active, compact) },
+    active && { label: "Active", value: ofReports(active.count), note: `${interval(active, compact)} reports` },
     shuffle && { label: "After shuffling", value: epsilon(shuffle.epsilon), note: "against the analyst" },
   );
 }
@@ -38,9 +45,14 @@ function amplification({ shuffle, epsilon: local }) {
   if (!shuffle) return null;
   return card(
     "What shuffling adds",
-    `The smallest batch really mixed held ${plural(shuffle.smallest_batch, "report")}. By the ${shuffle.bound} bound, that gives ` +
-      `${epsilon(shuffle.epsilon)} at ${chanceOfFailure(shuffle.delta)} against the analyst, on these assumptions:`,
-    element("ul", { class: "assumptions" }, [shuffle.assumptions].flat().map((line) => element("li", {}, line))),
+    null,
+    element(
+      "p",
+      {},
+      `The smallest batch really mixed held ${plural(shuffle.smallest_batch, "report")}. By the ${shuffle.bound} bound, one report ` +
+        `then costs ${epsilon(shuffle.epsilon)} at ${chanceOfFailure(shuffle.delta)} against the analyst.`,
+    ),
+    element("p", {}, element("b", {}, "Assumptions. "), shuffle.assumptions),
     muted(`If they fail, each report still has its local ${epsilon(local)}.`),
   );
 }
@@ -52,30 +64,33 @@ export function metricPage(site, name) {
   // The slower charts load after the main one, and do not hold it up.
   let estimates;
   const more = region((signal) => view.more(estimates, sourceFor(site, name, filters.values(), signal)));
-  const main = region(async (signal) => {
+  const main = region(async (signal, quietly) => {
     const source = sourceFor(site, name, filters.values(), signal);
     csv.href = address(metricPath(name, "estimates"), { ...source.filters, top: 0, format: "csv" });
-    estimates = await source.get("estimates");
-    const curve = await learningCurve(source);
-    if (!estimates.enough_data) return [curve, tooFew(site, estimates, source.metric.reports)];
-    const content = await view.main(estimates, source);
-    if (view.more) more.load({ quietly: true });
-    return [headline(estimates, view.figures?.(estimates)), curve, content, view.more && more.node, amplification(estimates)];
+    const [found, curve] = await Promise.all([source.get("estimates"), learningCurve(source)]);
+    if (!found.enough_data) return [curve, tooFew(site, found, source.metric)];
+    const content = await view.main(found, source);
+    estimates = found;
+    if (view.more) more.load(quietly);
+    return [headline(found, view.figures?.(found)), curve, content, view.more && more.node, amplification(found)];
   }, () => [describe(site, name).days, site.truth]);
 
-  const csv = element("a", { class: "button", download: `${name}.csv` }, "Download CSV");
+  const dayOptions = (blank) => [["", blank], ...describe(site, name).days.map(({ day }) => [day, longDay(day)])];
+  const from = select("from", "From", dayOptions("First day"));
+  const to = select("to", "To", dayOptions("Latest day"));
   const segments = Object.entries(metric.by).map(([segment, values]) =>
     select(segment, segment, [["", "All"], ...values.map((value) => [value, value])]));
   const top = view === counted && metric.kind !== "flag" && select("top", "Show", [15, 30, 100].map((count) => [count, `Top ${count}`]));
-  const filters = form([dateInput("from", "From"), dateInput("to", "To"), segments, top], () => main.load(), { actions: csv });
+  const csv = element("a", { class: "button", download: `${name}.csv` }, "Download CSV");
+  const filters = form([from, to, segments, top], () => main.load(), { actions: csv });
 
   main.load();
+  const tags = [metric.kind, metric.mechanism, `${metric.category} budget`, metric.shuffled && "shuffled"];
   return {
-    nodes: [
-      heading(name, `${metric.kind} · ${metric.mechanism} · from the ${metric.category} budget. Shares are of active device-days, not of events.`),
-      filters.node,
-      main.node,
-    ],
-    refresh: () => more.running() || main.refresh(),
+    nodes: [heading(name, tags.map((tag) => tag && badge(tag, "plain"))), filters.node, main.node],
+    refresh() {
+      for (const days of [from, to]) days.offer(dayOptions("").slice(1));
+      if (!more.resting()) main.refresh();
+    },
   };
 }

@@ -1,7 +1,7 @@
-import { palette } from "../chart.js";
+import { legend, seriesColour } from "../chart.js";
 import { badge, card, columns, element, figures, heading, link, muted, state, table } from "../dom.js";
-import { amount, chanceOfFailure, compact, epsilon, plural, roughPercent, sum, whole } from "../format.js";
-import { dayAxis, uprightBars } from "../plots.js";
+import { amount, chanceOfFailure, compact, epsilon, longDay, plural, roughPercent, sum, whole } from "../format.js";
+import { uprightBars } from "../plots.js";
 import { region } from "../region.js";
 import { metricRoute } from "../route.js";
 
@@ -24,12 +24,12 @@ function traffic({ plan, metrics }) {
     );
   }
   const latest = days.at(-1);
-  const bars = days.map(({ day, reports }) => ({ x: day, value: reports, details: [day, plural(reports, "report")] }));
+  const bars = days.map(({ day, reports }) => ({ x: day, value: reports, details: [longDay(day), plural(reports, "report")] }));
   const daysWith = (metric) => metric.days.filter(({ reports }) => reports).length;
   return [
     figures(
       { label: "Reports", value: compact(sum(days.map(({ reports }) => reports))), note: "all of them randomized" },
-      { label: "Latest day", value: compact(latest.reports), note: latest.day },
+      { label: "Latest day", value: compact(latest.reports), note: longDay(latest.day) },
       { label: "Days with reports", value: whole(days.length), note: `kept for ${plural(plan.retention_days, "day")}` },
       { label: "Daily budget", value: epsilon(plan.daily_epsilon), note: "all categories together" },
     ),
@@ -38,7 +38,7 @@ function traffic({ plan, metrics }) {
       "Busy and idle devices send the same number of reports, so this shows the fleet's size and not its activity.",
       uprightBars("Reports by day", bars, {
         height: 200,
-        xaxis: dayAxis(days.map(({ day }) => day)),
+        xaxis: { days: days.map(({ day }) => day) },
         yaxis: { tickformat: "~s" },
       }),
     ),
@@ -57,11 +57,10 @@ function traffic({ plan, metrics }) {
   ];
 }
 
-function budget({ name, daily_epsilon, reports_per_day, metrics, losses }) {
-  const colour = (at) => ({ background: palette().series(at) });
-  const part = ({ chance }, at) => element("i", { style: { ...colour(at), flex: chance } });
-  const entry = (metric, at) =>
-    element("li", {}, element("i", { style: colour(at) }), metricLink(metric.name), ` ${roughPercent(metric.chance)}`);
+function budget({ name, daily_epsilon, reports_per_day, tiers, metrics, losses }) {
+  const part = ({ chance }, at) => element("i", { style: { background: `var(--${seriesColour(at)})`, flex: chance } });
+  const entry = (metric, at) => ({ name: [metricLink(metric.name), ` ${roughPercent(metric.chance)}`], colour: seriesColour(at) });
+  const stricter = tiers.length ? ` A person may choose ${tiers.map(epsilon).join(" or ")} instead.` : "";
   const loss = ({ days, epsilon: spent, delta, tight_epsilon, tight_delta, meaning }) => [
     element("dt", {}, plural(days, "day")),
     element(
@@ -75,9 +74,9 @@ function budget({ name, daily_epsilon, reports_per_day, metrics, losses }) {
   ];
   return card(
     name,
-    `${epsilon(daily_epsilon)} a day, spent on ${plural(reports_per_day, "report")}. Each goes to a metric drawn with these chances:`,
+    `${epsilon(daily_epsilon)} a day, spent on ${plural(reports_per_day, "report")}, each about a metric drawn by chance.${stricter}`,
     element("div", { class: "split" }, metrics.map(part)),
-    element("ul", { class: "key" }, metrics.map(entry)),
+    legend(metrics.map(entry)),
     element("dl", { class: "losses" }, losses.map(loss)),
   );
 }
@@ -93,7 +92,7 @@ export function overviewPage(site) {
         "header",
         { class: "heading section" },
         element("h2", {}, "Budgets and privacy loss"),
-        muted("The worst case for one installation: someone links all its reports, and tries to tell two equally likely stories about it apart."),
+        muted("The worst case for one installation: an observer links all its reports, and tries to tell which of two equally likely stories about it is true."),
       ),
       columns(site.plan.categories.map(budget)),
     ],

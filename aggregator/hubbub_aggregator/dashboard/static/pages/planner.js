@@ -44,18 +44,17 @@ function growth({ curve, mechanisms: rows, devices, goal }) {
   series.push({ name: "goal", x: curve.devices, y: curve.devices.map(() => goal), dash: "dash", colour: "muted" });
   return card(
     "As the fleet grows",
-    "The smallest detectable share. A hundred times the devices buys ten times the detail; the dotted line is your fleet.",
+    "The smallest detectable share. A hundred times the devices buys ten times the detail.",
     lines("Smallest detectable share by fleet size", series, {
       xaxis: logAxis("Devices"),
       yaxis: logAxis("", ".2~p"),
       format: percent,
-      upright: devices,
+      upright: { name: "your fleet", x: devices },
     }),
   );
 }
 
 function trust({ trust_models }) {
-  if (!trust_models.length) return null;
   return card(
     "Local, shuffled and central",
     "The same promise against the analyst, bought with more or less trust.",
@@ -65,7 +64,7 @@ function trust({ trust_models }) {
       "Standard error": (row) => amount(row.stderr),
       "On the device": (row) => (row.local_epsilon == null ? "no noise" : epsilon(row.local_epsilon)),
     }),
-    element("ul", { class: "assumptions muted" }, trust_models.map((row) => element("li", {}, `${row.model}: ${row.trusts}`))),
+    element("ul", { class: "assumptions muted" }, trust_models.map((row) => element("li", {}, element("b", {}, row.model), ` ${row.trusts}`))),
   );
 }
 

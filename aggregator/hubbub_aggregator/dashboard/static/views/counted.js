@@ -1,13 +1,12 @@
 // Flags, choices, emoji and text: a ranking, segments side by side, what is rising, and series.
 
 import { card, columns, element, foldedTable, muted, narrowColumns, stack, state, table } from "../dom.js";
-import { amount, interval, percent, plural, roughPercent, whole } from "../format.js";
-import { dayAxis, lines, rankedBars } from "../plots.js";
+import { amount, interval, percent, plural, roughPercent, shortDay, whole } from "../format.js";
+import { barLegend, lines, rankedBars, reachOf } from "../plots.js";
 
 const SEGMENTS_SHOWN = 12;
 const SEGMENT_ROWS = 8;
 const SERIES_SHOWN = 5;
-const TREND_DAYS = 7;
 
 const shareRange = (row) => ({ low: row.share_low, high: row.share_high });
 const floorShare = ({ noise_floor, active }) => (noise_floor && active?.count ? noise_floor / active.count : null);
@@ -40,12 +39,11 @@ async function main(estimates, source) {
   if (!estimates.estimates.some((row) => row.significant)) return nothingStandsOut(source);
   const rows = await bars(estimates, source);
   const title = source.metric.discover ? "Discovered strings" : "Most common";
-  const floor = floorShare(estimates);
   const twins = ({ row }) => row.indistinguishable_from?.length > 0;
   return card(
     title,
-    `Share of active device-days, with 95% intervals.${rows.some((row) => row.faint) ? " Grey bars could be noise." : ""}`,
-    rankedBars(title, rows, { mark: floor && { name: "Noise floor", value: floor } }),
+    "The share of active device-days on which each was the one reported. It is not a share of events.",
+    rankedBars(title, rows, { floor: floorShare(estimates) }),
     rows.filter(twins).map(({ row }) => muted(`${row.value} cannot be told from ${row.indistinguishable_from.join(", ")}.`)),
     foldedTable(title, rows, {
       Value: ({ label }) => label,
@@ -69,23 +67,23 @@ async function sideBySide(source, segment, values) {
     const significant = estimates.estimates.filter((row) => row.significant);
     return { value, estimates, rows: await bars({ estimates: significant }, source, changes) };
   }));
-  const most = Math.max(...panels.flatMap(({ rows }) => rows.flatMap((row) => [row.value, row.high, row.truth ?? 0])));
+  const all = panels.flatMap(({ rows }) => rows);
   const panel = ({ value, estimates, rows }) =>
     element(
       "div",
       {},
       element("h3", {}, value, element("small", {}, plural(estimates.reports, "report"))),
       rows.length
-        ? rankedBars(`Most common for ${segment} ${value}`, rows, { most, legend: false })
+        ? rankedBars(`Most common for ${segment} ${value}`, rows, { most: reachOf(all) })
         : muted(estimates.enough_data ? "Nothing stands out yet." : "Not enough data."),
     );
   const cut = values.filter(reportsOf).length > largest.length ? ` These are the ${SEGMENTS_SHOWN} largest.` : "";
-  return card(`By ${segment}`, `Significant values only, on one scale.${cut}`, narrowColumns(panels.map(panel)));
+  return card(`By ${segment}`, `Significant values only, on one scale.${cut}`, all.length > 0 && barLegend(all), narrowColumns(panels.map(panel)));
 }
 
-async function trends(source, days) {
-  const recent = days.slice(-Math.min(TREND_DAYS, Math.floor(days.length / 2)));
-  const { rising, falling } = await source.get("trends", { from: recent[0], to: recent.at(-1), top: 6 });
+async function trends(source) {
+  const { rising, falling, since } = await source.get("trends", { top: 6 });
+  if (!since) return null;
   const changes = (title, rows) =>
     stack(rows.length
       ? table(title, rows, {
@@ -97,7 +95,7 @@ async function trends(source, days) {
       : muted(`Nothing is ${title.toLowerCase()} by more than noise.`));
   return card(
     "Rising and falling",
-    `The last ${recent.length === 1 ? "day" : plural(recent.length, "day")} against the days before. Significant changes only.`,
+    `Since ${shortDay(since)}, against the days before. Significant changes only.`,
     columns(changes("Rising", rising), changes("Falling", falling)),
   );
 }
@@ -117,8 +115,8 @@ async function overTime(source) {
   }));
   return card(
     "Day by day",
-    `The most common values, with 95% bands.${truth ? " Diamonds are the truth." : ""}`,
-    lines("Shares day by day", curves, { xaxis: dayAxis(days), yaxis: { tickformat: "~%", rangemode: "tozero" }, format: percent }),
+    "The most common values, with 95% bands.",
+    lines("Shares day by day", curves, { xaxis: { days }, yaxis: { tickformat: "~%", rangemode: "tozero" }, format: percent }),
     foldedTable("Shares day by day", days.map((_, at) => at), {
       Day: (at) => days[at],
       // The space keeps a value named "Day", or a number, from replacing or reordering columns.
@@ -132,7 +130,7 @@ function more(estimates, source) {
   const several = source.days.length > 1;
   return Promise.all([
     ...Object.entries(source.metric.by).map(([segment, values]) => sideBySide(source, segment, values)),
-    several && trends(source, source.days),
+    several && trends(source),
     several && overTime(source),
   ]);
 }

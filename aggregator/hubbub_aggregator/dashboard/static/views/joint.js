@@ -2,21 +2,20 @@
 
 import { card, columns, element, foldedTable, narrowColumns, table } from "../dom.js";
 import { interval, percent, roughPercent } from "../format.js";
-import { rankedBars } from "../plots.js";
+import { barLegend, rankedBars, reachOf } from "../plots.js";
 
 // The darkest cell stays light enough for its text to be read.
 const DEEPEST_SHADE = 55;
 
 const title = ({ fields }) => fields.join(" × ");
 
-function alone(marginal) {
-  const rows = marginal.cells.map((cell) => ({
-    ...cell,
-    label: cell.values[0],
-    value: cell.share,
-    details: [`${percent(cell.share)} (${interval(cell, percent)})`],
-  }));
-  return element("div", {}, element("h3", {}, title(marginal)), rankedBars(title(marginal), rows, { legend: false }));
+function singles(marginals) {
+  const bars = ({ cells }) =>
+    cells.map((cell) => ({ ...cell, label: cell.values[0], value: cell.share, details: [`${percent(cell.share)} (${interval(cell, percent)})`] }));
+  const all = marginals.flatMap(bars);
+  const panel = (marginal) =>
+    element("div", {}, element("h3", {}, title(marginal)), rankedBars(title(marginal), bars(marginal), { most: reachOf(all) }));
+  return card("Each attribute", "Share of active device-days.", barLegend(all), narrowColumns(marginals.map(panel)));
 }
 
 function pair({ fields: [down, across], cells }) {
@@ -33,7 +32,7 @@ function pair({ fields: [down, across], cells }) {
     ...Object.fromEntries(valuesOf(1).map((column) => [`${column} `, (row) => shaded(row, column)])),
   });
   grid.classList.add("shaded");
-  return card(`${down} × ${across}`, null, grid);
+  return card(`${down} × ${across}`, "Share of active device-days with both values, and its 95% interval.", grid);
 }
 
 function listed(marginal) {
@@ -51,8 +50,7 @@ async function main({ tables }, source) {
   const truth = await source.truth({ cells: asked });
   tables.flatMap(({ cells }) => cells).forEach((cell, at) => (cell.truth = truth?.cells[at]));
   const ofSize = (size) => tables.filter(({ fields }) => fields.length === size);
-  const caption = `Share of active device-days, with 95% intervals.${truth ? " Diamonds are the truth." : ""}`;
-  return [card("Each attribute", caption, narrowColumns(ofSize(1).map(alone))), columns(ofSize(2).map(pair)), ofSize(3).map(listed)];
+  return [singles(ofSize(1)), columns(ofSize(2).map(pair)), ofSize(3).map(listed)];
 }
 
 export const joint = { main };

@@ -2,7 +2,7 @@
 
 import { card, foldedTable, table } from "../dom.js";
 import { amount, interval, percent, roughPercent } from "../format.js";
-import { dayAxis, lines, uprightBars } from "../plots.js";
+import { lines, uprightBars } from "../plots.js";
 
 function figures({ mean, quantiles, unit }) {
   const figure = (label, row) => row && { label, value: `${amount(row.value)} ${unit}`, note: interval(row, amount) };
@@ -30,7 +30,7 @@ async function main({ histogram, quantiles, unit }, source) {
   return [
     card(
       "Distribution",
-      "Share of active device-days, with 95% intervals. Values outside the plan's range count at its ends.",
+      "Share of active device-days. Values outside the plan's range count at its ends.",
       uprightBars("Histogram", bins, { xaxis: { title: unit }, yaxis: { tickformat: "~%" } }),
       foldedTable("Histogram", bins, {
         Range: ({ range }) => range,
@@ -61,8 +61,8 @@ async function more(_, source) {
   const mean = { name: "Mean", x: days, y: column("value"), low: column("low"), high: column("high"), truth: truth?.days.map((day) => day.mean[0]) };
   return card(
     "Mean, day by day",
-    `With a 95% band.${truth ? " Diamonds are the truth." : ""}`,
-    lines("Mean day by day", [mean], { height: 240, xaxis: dayAxis(days), format: amount }),
+    "With a 95% band.",
+    lines("Mean day by day", [mean], { height: 240, xaxis: { days }, format: amount }),
     foldedTable("Mean day by day", points, { Day: ({ day }) => day, Mean: ({ value }) => amount(value), "95% interval": (row) => interval(row, amount) }),
   );
 }
