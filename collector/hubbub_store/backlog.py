@@ -54,6 +54,11 @@ def commit_fold(
     ids = [payload.id for payload in payloads]
     smallest_batch = min(payload.smallest_batch for payload in payloads)
     empty = {**key._asdict(), "reports": 0, "smallest_batch": smallest_batch, "counters": b""}
+    # Adding can take a second, and uploads wait for SQLite's lock. So add before taking it, and
+    # again only if another worker has changed the sketch meanwhile.
+    with database.reading() as connection:
+        seen = connection.scalar(select(sketches.c.counters).where(key.matches(sketches))) or b""
+    added = add_to(seen or None)
     with database.writing() as connection:
         # Creates or locks the sketch. Workers on one sketch queue here, before any claim.
         stored = connection.execute(
@@ -74,7 +79,7 @@ def commit_fold(
             .values(
                 reports=stored.reports + sum(payload.reports for payload in payloads),
                 smallest_batch=min(stored.smallest_batch, smallest_batch),
-                counters=add_to(stored.counters or None),
+                counters=added if stored.counters == seen else add_to(stored.counters or None),
             )
         )
         note_change(database, connection, key.metric)

@@ -11,6 +11,7 @@ from prometheus_client import CollectorRegistry, Gauge
 from hubbub.plan import Metric, Plan
 from hubbub_aggregator.question import Sketch
 from hubbub_aggregator.service.answers import Answers
+from hubbub_aggregator.service.candidates import CandidateLists
 from hubbub_aggregator.service.catalogue import Catalogue, CatalogueReader, Selection
 from hubbub_aggregator.service.folding import Folder
 from hubbub_aggregator.service.retention import Sweeper, first_retained
@@ -35,6 +36,7 @@ class Aggregator:
         self.settings = settings
         self.registry = CollectorRegistry()
         self.answers = Answers()
+        self.candidates = CandidateLists(plan)
         self._clock = clock
         self._known = KnownDefinitions(database, plan)
         self._catalogue = CatalogueReader(database, plan, self._first_retained)

@@ -2,24 +2,30 @@
 
 import hashlib
 from collections.abc import Callable, Hashable
-from contextlib import suppress
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from hubbub.plan import Metric
 from hubbub_aggregator.frequencies import FrequencyEstimates, Series
+from hubbub_aggregator.joint import JointEstimates
+from hubbub_aggregator.numbers import NumberEstimates, NumberSeries
 from hubbub_aggregator.results import Estimates
+from hubbub_aggregator.service import candidates
 from hubbub_aggregator.service.aggregator import Aggregator
-from hubbub_aggregator.service.inquiry import CONTEXT_DAYS, DatedTrends, Inquiry
+from hubbub_aggregator.service.answers import Answer
+from hubbub_aggregator.service.inquiry import CONTEXT_DAYS, Inquiry, leaders
 from hubbub_aggregator.service.parameters import (
+    MAX_VALUES,
     EstimateParameters,
     Parameters,
     ScoreParameters,
     SeriesParameters,
 )
-from hubbub_store.serving import json_body_schema, parse, read_body, refusal_responses
+from hubbub_aggregator.service.results import DailyEstimates, DatedTrends
+from hubbub_aggregator.vectors import VectorEstimates
+from hubbub_store.serving import Refused, json_body_schema, parse, read_body, refusal_responses
 
 # Lists up to this long are cut from one cached estimate, so changing `top` costs nothing.
 SHARED_TOP = 1000
@@ -35,57 +41,61 @@ class Candidates(BaseModel):
     candidates: list[str] = Field(min_length=1, max_length=MAX_CANDIDATES)
 
 
+@dataclass(frozen=True)
 class _Asking:
     """One request, from its parameters to a cached or newly computed body."""
 
-    def __init__(
-        self, aggregator: Aggregator, request: Request, name: str, parameters: Parameters
-    ) -> None:
-        self._aggregator = aggregator
-        self._request = request
-        self._metric = aggregator.metric(name)
-        self._parameters = parameters
+    inquiry: Inquiry
+    parameters: Parameters
+    revision: Hashable
+    stale_will_do: bool
 
-    async def respond(
-        self,
-        question: Hashable,
-        compute: Callable[[Inquiry], Estimates],
-        *,
-        view: Callable[[Estimates, int], Estimates] | None = None,
-        counts_only: bool = False,
-        slow: bool = False,
-    ) -> Response:
-        aggregator, metric, parameters = self._aggregator, self._metric, self._parameters
-        stale_will_do = "max-stale" in self._request.headers.get("cache-control", "")
+    @classmethod
+    async def begin(
+        cls, aggregator: Aggregator, request: Request, name: str, parameters: Parameters
+    ) -> Self:
+        metric = aggregator.metric(name)
+        stale_will_do = "max-stale" in request.headers.get("cache-control", "")
         catalogue = await (
             aggregator.catalogue() if stale_will_do else aggregator.caught_up(metric)
         )
-        holdings = catalogue.holdings[metric.name]
-        query = self._request.query_params.multi_items()
+        holdings = catalogue.holdings[name]
+        query = request.query_params.multi_items()
         selection = parameters.selection(query, aggregator.plan, metric, holdings)
-        inquiry = Inquiry(aggregator, metric, selection)
-        if counts_only:
-            inquiry.require_counts()
+        revision = holdings.fingerprint(selection.widened(CONTEXT_DAYS)), candidates.stamp(metric)
+        return cls(Inquiry(aggregator, metric, selection), parameters, revision, stale_will_do)
 
-        answer = await aggregator.answers.get(
-            (metric.name, selection, question),
-            (holdings.fingerprint(selection.widened(CONTEXT_DAYS)), _candidates_stamp(metric)),
-            lambda: compute(inquiry),
-            slow=slow or inquiry.family == "discovery",
-            stale_will_do=stale_will_do,
+    async def answer(
+        self, question: Hashable, compute: Callable[[], Estimates], *, slow: bool = False
+    ) -> Answer:
+        inquiry = self.inquiry
+        key = inquiry.metric.name, inquiry.selection, question
+        return await inquiry.aggregator.answers.get(
+            key, self.revision, compute, slow=slow, stale_will_do=self.stale_will_do
         )
 
-        def render(result: Estimates) -> bytes:
-            shown = view(result, parameters.top) if view else result
-            return (
-                shown.to_csv() if parameters.format == "csv" else shown.model_dump_json()
-            ).encode()
+    async def estimates(self, top: int, above: tuple[float, ...] = ()) -> Answer:
+        top = max(top, SHARED_TOP) if top else 0
+        return await self.answer(
+            ("estimates", top, above),
+            lambda: self.inquiry.estimates(top, above),
+            slow=self.inquiry.family == "discovery",
+        )
 
-        body = await answer.rendered((view, parameters.top, parameters.format), render)
-        if parameters.format == "json":
+    async def respond(
+        self, answer: Answer, view: Callable[[Estimates, int], Estimates] | None = None
+    ) -> Response:
+        top, is_csv = self.parameters.top, self.parameters.format == "csv"
+
+        def render(result: Estimates) -> bytes:
+            shown = view(result, top) if view else result
+            return (shown.to_csv() if is_csv else shown.model_dump_json()).encode()
+
+        body = await answer.rendered((view, top, is_csv), render)
+        if not is_csv:
             return Response(body, media_type="application/json")
-        download = {"Content-Disposition": f'attachment; filename="{metric.name}.csv"'}
-        return Response(body, headers=download, media_type="text/csv")
+        download = f'attachment; filename="{self.inquiry.metric.name}.csv"'
+        return Response(body, headers={"Content-Disposition": download}, media_type="text/csv")
 
 
 def router(aggregator: Aggregator) -> APIRouter:
@@ -98,50 +108,56 @@ def router(aggregator: Aggregator) -> APIRouter:
         },
     )
 
-    @routes.get("/estimates", response_model=Estimates)
+    @routes.get(
+        "/estimates",
+        response_model=FrequencyEstimates | NumberEstimates | JointEstimates | VectorEstimates,
+    )
     async def estimates(
         request: Request, name: str, parameters: Annotated[EstimateParameters, Query()]
     ) -> Response:
         """What the devices held, with intervals. The body depends on the metric's kind."""
-        top, above = _shared(parameters.top), tuple(parameters.above)
-        return await _Asking(aggregator, request, name, parameters).respond(
-            ("estimates", top, above), lambda inquiry: inquiry.estimates(top, above), view=_largest
-        )
+        asking = await _Asking.begin(aggregator, request, name, parameters)
+        if parameters.above and asking.inquiry.family != "numbers":
+            raise Refused(422, "wrong_kind", f"`above` is for numbers, and {name} is not one.")
+        answer = await asking.estimates(parameters.top, tuple(parameters.above))
+        return await asking.respond(answer, _largest)
 
     @routes.get("/heavy-hitters", response_model=FrequencyEstimates)
     async def heavy_hitters(
         request: Request, name: str, parameters: Annotated[Parameters, Query()]
     ) -> Response:
         """The values that stand out from the noise."""
-        top = _shared(parameters.top)
-        return await _Asking(aggregator, request, name, parameters).respond(
-            ("estimates", top, ()),
-            lambda inquiry: inquiry.estimates(top),
-            view=_significant,
-            counts_only=True,
-        )
+        asking = await _Asking.begin(aggregator, request, name, parameters)
+        asking.inquiry.require_counts()
+        return await asking.respond(await asking.estimates(parameters.top), _significant)
 
-    @routes.get("/series", response_model=Series)
+    @routes.get("/series", response_model=Series | NumberSeries | DailyEstimates)
     async def series(
         request: Request, name: str, parameters: Annotated[SeriesParameters, Query()]
     ) -> Response:
-        """Counts by day, or a number's mean by day."""
-        values, top = tuple(parameters.value), parameters.top
-        return await _Asking(aggregator, request, name, parameters).respond(
-            ("series", values, top),
-            lambda inquiry: inquiry.series(values, top),
-            counts_only=bool(values),
-        )
+        """For each day: counts, a number's mean, or the estimates of a table or a vector."""
+        asking = await _Asking.begin(aggregator, request, name, parameters)
+        inquiry, values = asking.inquiry, tuple(parameters.value)
+        if values:
+            inquiry.require_counts()
+        elif inquiry.is_counted:
+            ranking = (await asking.estimates(SHARED_TOP)).result
+            values = tuple(leaders(ranking)[: parameters.top or MAX_VALUES])
+        answer = await asking.answer(("series", values), lambda: inquiry.series(values))
+        return await asking.respond(answer)
 
     @routes.get("/trends", response_model=DatedTrends)
     async def trends(
         request: Request, name: str, parameters: Annotated[Parameters, Query()]
     ) -> Response:
         """The values whose share rose or fell between the two halves of the range."""
-        top = parameters.top
-        return await _Asking(aggregator, request, name, parameters).respond(
-            ("trends", top), lambda inquiry: inquiry.trends(top), counts_only=True
+        asking = await _Asking.begin(aggregator, request, name, parameters)
+        inquiry, top = asking.inquiry, parameters.top
+        inquiry.require_counts()
+        answer = await asking.answer(
+            ("trends", top), lambda: inquiry.trends(top), slow=inquiry.family == "discovery"
         )
+        return await asking.respond(answer)
 
     @routes.post(
         "/score",
@@ -153,20 +169,18 @@ def router(aggregator: Aggregator) -> APIRouter:
         request: Request, name: str, parameters: Annotated[ScoreParameters, Query()]
     ) -> Response:
         """Count new candidates in reports that were already collected."""
-        asking = _Asking(aggregator, request, name, parameters)
+        asking = await _Asking.begin(aggregator, request, name, parameters)
+        inquiry, top = asking.inquiry, parameters.top
+        inquiry.require_counts()
         body = await read_body(request, MAX_CANDIDATES_BYTES, "Score the list in parts.")
-        return await asking.respond(
-            ("score", hashlib.sha256(body).digest(), parameters.top),
-            lambda inquiry: inquiry.score(parse(Candidates, body).candidates, parameters.top),
-            counts_only=True,
+        answer = await asking.answer(
+            ("score", hashlib.sha256(body).digest(), top),
+            lambda: inquiry.score(parse(Candidates, body).candidates, top),
             slow=len(body) > QUICK_CANDIDATES_BYTES,
         )
+        return await asking.respond(answer)
 
     return routes
-
-
-def _shared(top: int) -> int:
-    return max(top, SHARED_TOP) if top else 0
 
 
 def _largest(result: Estimates, top: int) -> Estimates:
@@ -177,12 +191,3 @@ def _largest(result: Estimates, top: int) -> Estimates:
 def _significant(result: Estimates, top: int) -> Estimates:
     rows = [row for row in getattr(result, "estimates", ()) if row.significant]
     return _largest(result.model_copy(update={"estimates": rows}), top)
-
-
-def _candidates_stamp(metric: Metric) -> tuple[int, int] | None:
-    """Changes when the file is edited. Its reader is the one to say that it is missing."""
-    if metric.candidates_file:
-        with suppress(OSError):
-            status = metric.candidates_file.stat()
-            return status.st_mtime_ns, status.st_size
-    return None

@@ -100,7 +100,6 @@ class Folder:
         reports = randomizer.split(b"".join(payload.data for payload in payloads))
         if not randomizer.well_formed(reports).all():
             raise ValueError("a report is out of range")
-        # The heavy part is done before any lock is taken.
         counters = decoder_for(definition).fold(reports)
 
         def add_to(stored: bytes | None) -> bytes:

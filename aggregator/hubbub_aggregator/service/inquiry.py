@@ -1,22 +1,21 @@
 """From a metric and a selection to the sketches that each estimator needs. All of it blocks."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from importlib import import_module
-from itertools import accumulate
-from typing import Any
-
-from pydantic import Field
+from itertools import accumulate, groupby
+from typing import TypeVar
 
 from hubbub.plan import Metric
-from hubbub_aggregator import accounting, estimation, frequencies
+from hubbub_aggregator import accounting, estimation, frequencies, numbers
 from hubbub_aggregator.executors import Workers
+from hubbub_aggregator.frequencies.results import Point, ValueSeries
 from hubbub_aggregator.question import Question, Sketch
-from hubbub_aggregator.results import Estimates
+from hubbub_aggregator.results import Estimates, heading
 from hubbub_aggregator.service.aggregator import Aggregator
 from hubbub_aggregator.service.catalogue import Selection
+from hubbub_aggregator.service.results import DailyEstimates, DatedTrends, OneDay
 from hubbub_aggregator.service.sums import Snapshot
 from hubbub_store.serving import Refused
 from hubbub_store.sketches import SketchSize
@@ -26,11 +25,11 @@ CONTEXT_DAYS = 7
 NEAREST_DAYS = 2
 # With no `from`, trends compare one week with the week before.
 TREND_DAYS = 14
+# Of a vector's or a table's series: some tens of megabytes of answer.
+MAX_DAILY_ROWS = 1_000_000
 COUNTED_FAMILIES = ("frequencies", "discovery")
 
-
-class DatedTrends(frequencies.Trends):
-    since: date | None = Field(None, description="The first day of the later period.")
+Answer = TypeVar("Answer", bound=Estimates)
 
 
 @dataclass(frozen=True)
@@ -43,31 +42,42 @@ class Inquiry:
     def family(self) -> str:
         return estimation.family(self.metric.kind)
 
+    @property
+    def is_counted(self) -> bool:
+        return self.family in COUNTED_FAMILIES
+
+    def require_counts(self) -> None:
+        if not self.is_counted:
+            detail = f"{self.metric.name} is a {self.metric.kind.name}: ask for its estimates."
+            raise Refused(422, "wrong_kind", detail)
+
     def estimates(self, top: int, thresholds: Sequence[float] = ()) -> Estimates:
         with self.aggregator.snapshot(self.metric) as snapshot:
             asked = self._asked(snapshot)
             context = self._context(snapshot, asked) if self.family == "frequencies" else []
             question = self._question(snapshot.add_up(asked), top)
-        question = replace(
-            question, context=context, thresholds=thresholds, candidates=self.metric.candidates()
-        )
-        return self._answer(estimation.estimate, question, snapshot, asked)
+        question = replace(question, context=context, thresholds=thresholds)
+        return self._amplified(self._shared_out(estimation.estimate, question), snapshot, asked)
 
     def score(self, candidates: Sequence[str], top: int) -> Estimates:
         with self.aggregator.snapshot(self.metric) as snapshot:
             asked = self._asked(snapshot)
             question = replace(self._question(snapshot.add_up(asked), top), candidates=candidates)
-        return self._answer(self._estimator("score"), question, snapshot, asked)
+        return self._amplified(self._shared_out(frequencies.score, question), snapshot, asked)
 
-    def series(self, values: Sequence[str], top: int) -> Estimates:
-        estimator = self._estimator("series")
+    def series(self, values: Sequence[str]) -> Estimates:
+        """Of these values' counts, of a number's mean, or else of whole estimates."""
         with self.aggregator.snapshot(self.metric) as snapshot:
             asked = self._asked(snapshot)
-            question = self._question(snapshot.add_up(asked, by_day=True), top)
-        if values:
-            return self._answer(lambda posed: estimator(posed, values), question, snapshot, asked)
-        question = replace(question, candidates=self._with_discovered(question))
-        return self._answer(estimator, question, snapshot, asked)
+            whole = self._question(snapshot.add_up(asked, by_day=self.family == "numbers"))
+            result: Estimates
+            if self.family == "numbers":
+                result = numbers.series(whole)
+            elif self.is_counted:
+                result = _counts_by_day(whole, self._days(snapshot, asked), values)
+            else:
+                result = _estimates_by_day(whole, self._days(snapshot, asked))
+        return self._amplified(result, snapshot, asked)
 
     def trends(self, top: int) -> Estimates:
         """The later half of the selected reports, in whole days, against the earlier half."""
@@ -79,22 +89,23 @@ class Inquiry:
             since = _middle_day(asked)
             later = snapshot.add_up(size for size in asked if since and size.key.day >= since)
             earlier = snapshot.add_up(size for size in asked if since and size.key.day < since)
-        periods = [self._question(sketches, top) for sketches in (later, earlier)]
-        candidates = [value for period in periods for value in self._with_discovered(period)]
-        question = replace(periods[0], context=earlier, candidates=candidates)
-        trends = self._answer(self._estimator("trends"), question, snapshot, asked)
-        return DatedTrends(**dict(trends), since=since)
-
-    def require_counts(self) -> None:
-        if self.family not in COUNTED_FAMILIES:
-            raise self._unsupported()
+        question = replace(self._question(later, top), context=earlier)
+        if self.family == "discovery":
+            found = [
+                value
+                for sketches in (later, earlier)
+                for value in leaders(estimation.estimate(self._question(sketches)))
+            ]
+            question = replace(question, candidates=[*question.candidates, *found])
+        trends = DatedTrends(**dict(self._shared_out(frequencies.trends, question)), since=since)
+        return self._amplified(trends, snapshot, asked)
 
     def _asked(self, snapshot: Snapshot) -> list[SketchSize]:
         return self.selection.pick(self._comparable(snapshot))
 
     def _comparable(self, snapshot: Snapshot) -> list[SketchSize]:
         """Leaves out the sketches of a time when the metric measured another sort of thing."""
-        families = COUNTED_FAMILIES if self.family in COUNTED_FAMILIES else (self.family,)
+        families = COUNTED_FAMILIES if self.is_counted else (self.family,)
         return [
             size
             for size in snapshot.sizes
@@ -119,45 +130,64 @@ class Inquiry:
             *snapshot.add_up(size for size in around if not nearest.has_day(size.key)),
         ]
 
-    def _question(self, sketches: Sequence[Sketch], top: int) -> Question:
+    def _days(
+        self, snapshot: Snapshot, asked: Sequence[SketchSize]
+    ) -> Iterator[tuple[date, Question]]:
+        """One at a time: a day of Apple's sketches is tens of megabytes."""
+        for day, sizes in groupby(asked, lambda size: size.key.day):
+            yield day, self._question(snapshot.add_up(sizes))
+
+    def _question(self, sketches: Sequence[Sketch], top: int = 0) -> Question:
         return Question(
-            self.metric, sketches, top=top, min_reports=self.aggregator.plan.min_reports
+            self.metric,
+            sketches,
+            candidates=self.aggregator.candidates.of(self.metric),
+            top=top,
+            min_reports=self.aggregator.plan.min_reports,
         )
 
-    def _with_discovered(self, question: Question) -> list[str]:
-        """The listed candidates, and what a search of these reports finds."""
-        listed = self.metric.candidates()
-        if self.family != "discovery":
-            return listed
-        found: Any = estimation.estimate(replace(question, candidates=listed, top=0))
-        return [*listed, *(row.value for row in found.estimates if row.significant)]
-
-    def _estimator(self, name: str) -> Callable[..., Estimates]:
-        """The family's own function of this name. Discovered strings are counted like any."""
-        fallback = getattr(frequencies, name) if self.family in COUNTED_FAMILIES else None
-        estimator = getattr(import_module(f"hubbub_aggregator.{self.family}"), name, fallback)
-        if estimator is None:
-            raise self._unsupported()
-        return estimator
-
-    def _answer(
-        self,
-        estimator: Callable[[Question], Estimates],
-        question: Question,
-        snapshot: Snapshot,
-        asked: Sequence[SketchSize],
-    ) -> Estimates:
+    def _shared_out(self, estimator: Callable[[Question], Answer], question: Question) -> Answer:
+        """Workers start only if the estimator has enough work for several."""
         with Workers(self.aggregator.settings.scheduler) as workers:
-            result = estimator(replace(question, executor=workers))
+            return estimator(replace(question, executor=workers))
+
+    def _amplified(self, result: Answer, snapshot: Snapshot, asked: Sequence[SketchSize]) -> Answer:
         if not (self.metric.shuffled and asked):
             return result
         batches = [(snapshot.definition(size.key), size.smallest_batch) for size in asked]
         shuffle = accounting.amplification_of(self.aggregator.plan, self.metric, batches)
         return result.model_copy(update={"shuffle": shuffle})
 
-    def _unsupported(self) -> Refused:
-        detail = f"{self.metric.name} is a {self.metric.kind.name}: ask for its estimates."
-        return Refused(422, "wrong_kind", detail)
+
+def leaders(result: Estimates) -> list[str]:
+    """The significant values among counts, from the largest down."""
+    assert isinstance(result, frequencies.FrequencyEstimates)
+    return [row.value for row in result.estimates if row.significant]
+
+
+def _counts_by_day(
+    whole: Question, days: Iterator[tuple[date, Question]], values: Sequence[str]
+) -> frequencies.Series:
+    lines: dict[str, list[Point]] = {}
+    if values:
+        # Refuses a value that the metric does not take, even when there is no day to count it in.
+        frequencies.series(replace(whole, sketches=()), values)
+        for _, question in days:
+            for line in frequencies.series(question, values).series:
+                lines.setdefault(line.value, []).extend(line.points)
+    series = [ValueSeries(value=value, points=points) for value, points in lines.items()]
+    return frequencies.Series(**heading(whole), series=series)
+
+
+def _estimates_by_day(whole: Question, days: Iterator[tuple[date, Question]]) -> DailyEstimates:
+    answered, rows = [], 0
+    for day, question in days:
+        if (estimates := estimation.estimate(question)).enough_data:
+            answered.append(OneDay(day=day, estimates=estimates))
+            if (rows := rows + len(estimates.rows())) > MAX_DAILY_ROWS:
+                detail = f"The series has over {MAX_DAILY_ROWS:,} rows. Ask about fewer days."
+                raise Refused(422, "too_many_rows", detail)
+    return DailyEstimates(**heading(whole), days=answered)
 
 
 def _middle_day(sizes: Sequence[SketchSize]) -> date | None:
