@@ -57,32 +57,33 @@ class Fit:
         self._cells = table.cells(codes)
         levels, width = table.blocks.shape
         self._shares = np.repeat(table.reports_by_level / table.reports, width)
-        # The variance of an empty bucket.
-        self._quiet = table.support.rare_variance * table.reports / levels
-
         observed = table.blocks.ravel()
+        # The variance of a bucket with only rare strings. At a large epsilon it is mostly theirs.
+        randomization = table.support.rare_variance * table.reports / levels
+        self._quiet = max(randomization, _typical(observed - np.median(observed[::7])) ** 2)
+
         places = sparse.csr_array(
             (np.ones(codes.size), self._cells.ravel(), np.arange(len(codes) + 1) * levels),
             shape=(len(codes), levels * width),
         )
-        self._own_loads = np.maximum(np.median(observed[self._cells], axis=1), 0)
+        # A first guess at what each string puts in a bucket, which collisions do not move.
+        middle = np.sort(observed[self._cells], axis=1)[:, levels // 4 : -(levels // 4)]
+        self._own_loads = middle.mean(axis=1).clip(0)
         self._loads = places.T @ self._own_loads
         self._weights = self._weight(self._loads)
         self.counts, spreads = self._solve(places, observed)
         self._residuals = self._centred(observed - self._shares * (places.T @ self.counts))
 
         # Unknown strings make the buckets uneven, which is noise to everyone else.
-        noise = max(self._quiet, float(np.mean(self._weights * self._residuals**2)))
+        noise = max(randomization, float(np.mean(self._weights * self._residuals**2)))
         # Of a count, for a string that nobody holds and that meets no known one.
         self.variance = levels * noise * TAGS / (TAGS - 1)
         # The weights allow for the chance in which level a holder chose, which cancels in its sum.
         own = (1 + table.support.slope) * levels * self._own_loads
         self.variances = self.variance + np.maximum(levels * self._quiet * (spreads - 1) - own, 0)
 
-        # Measured without the few buckets of very common unknown strings.
-        typical = float(np.quantile(np.abs(self._residuals[::7]), 0.68))
         step = 1 / table.support.gap
-        self.unit = max(self._quiet**0.5, typical, step / _LARGEST_STEP)
+        self.unit = max(randomization**0.5, _typical(self._residuals), step / _LARGEST_STEP)
         self.cap = _CAP + step / self.unit
 
     @cached_property
@@ -143,3 +144,8 @@ class Fit:
 
     def _capped(self, spread: Floats) -> Evidence:
         return spread.clip(-self.cap, self.cap).astype(np.float32)
+
+
+def _typical(deviations: Floats) -> float:
+    """Their standard deviation, were it not for the few buckets of very common strings."""
+    return float(np.quantile(np.abs(deviations[::7]), 0.68))

@@ -1,6 +1,7 @@
 """Decodes reports about the levels of a tree code."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import ndtri_exp
@@ -34,6 +35,8 @@ class TreeCodeDecoder(FrequencyDecoder[RandomizerT]):
     """Counts strings. Its first counters are the outputs of a `PrefixRandomizer`."""
 
     fits_jointly = True
+    # The standard errors at which half of common English words are discovered.
+    discovery_z: ClassVar[float]
 
     @property
     @abstractmethod
@@ -62,6 +65,8 @@ class TreeCodeDecoder(FrequencyDecoder[RandomizerT]):
 
 
 class PrefixDecoder(IntegerDecoder[PrefixRandomizer], TreeCodeDecoder[PrefixRandomizer]):
+    discovery_z = 4.0
+
     @property
     def whole(self) -> PrefixRandomizer:
         return self.randomizer

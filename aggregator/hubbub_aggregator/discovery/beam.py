@@ -9,160 +9,172 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hubbub.randomizers.tree_code import TAGS, TreeCode
+from hubbub.randomizers.tree_code import TAGS, Sums, Tags
+from hubbub_aggregator.decoders.frequency import Indices
 from hubbub_aggregator.decoders.levels import MOST_FITTED
 from hubbub_aggregator.discovery.hearing import Hearing
-from hubbub_aggregator.discovery.prior import IMPOSSIBLE, STEPS_PER_NAT, Prior
+from hubbub_aggregator.discovery.prior import IMPOSSIBLE, STEPS_PER_NAT, Prior, States
 
 # A prefix cannot be more than certain. Without a ceiling, the near misses of one very common
 # string would fill the beam.
 _CERTAIN = 0.0
+_HOPELESS = -40.0
+# No string with a lower score could pass the test.
+_WORTH_TESTING = -12.0
 # The cut is chosen on about this many prefixes.
-_SAMPLE = 1024
+_SAMPLE = 512
+# The search listens for strings that are just common enough to be found. Their evidence, in nats:
+_SURPRISE, _SURPRISE_A_BYTE, _MOST_SURPRISE = 6.0, 3.0, 160.0
 
 
 class _Prefixes(NamedTuple):
     scores: NDArray[np.float32]
-    sums: NDArray[np.uint64]
-    tags: NDArray[np.uint8]
-    lengths: NDArray[np.intp]
-    states: NDArray[np.intp]
-    nodes: NDArray[np.intp]
+    sums: Sums
+    tags: Tags
+    lengths: NDArray[np.int16]
+    states: States
+    # Their places in the trie.
+    nodes: NDArray[np.int32]
 
-    def take(self, which: NDArray[np.intp] | slice) -> "_Prefixes":
-        return _Prefixes(*(column[which] for column in self))  # type: ignore[arg-type]
+    def take(self, which: Indices) -> "_Prefixes":
+        return _Prefixes._make(column.take(which) for column in self)
 
 
 class _Trie:
-    """Remembers how each prefix was reached. The first nodes are the roots."""
+    """Remembers how each prefix was reached. Node 0 is the empty one."""
 
-    def __init__(self, roots: int) -> None:
-        self._roots = self._size = roots
-        self._parents = [np.arange(roots, dtype=np.int32)]
-        self._bytes = [np.zeros(roots, np.uint8)]
+    def __init__(self) -> None:
+        self._size = 1
+        self._parents = [np.zeros(1, np.int32)]
+        self._bytes = [np.zeros(1, np.uint8)]
 
-    def add(self, parents: NDArray[np.intp], last_bytes: NDArray[np.uint8]) -> NDArray[np.intp]:
-        self._parents.append(parents.astype(np.int32))
+    def add(self, parents: NDArray[np.int32], last_bytes: NDArray[np.uint8]) -> NDArray[np.int32]:
+        self._parents.append(parents)
         self._bytes.append(last_bytes)
         self._size += len(parents)
-        return np.arange(self._size - len(parents), self._size)
+        return np.arange(self._size - len(parents), self._size, dtype=np.int32)
 
-    def spell(self, nodes: NDArray[np.intp], lengths: NDArray[np.intp]) -> list[bytes]:
+    def spell(self, nodes: NDArray[np.int32], longest: int) -> list[bytes]:
         parents, last_bytes = np.concatenate(self._parents), np.concatenate(self._bytes)
-        backwards = np.zeros((len(nodes), lengths.max(initial=0)), np.uint8)
-        for column in backwards.T:
+        spelled = np.zeros((len(nodes), longest), np.uint8)
+        for column in spelled.T[::-1]:
             column[:] = last_bytes[nodes]
-            nodes = parents[nodes].astype(np.intp)
-        return [
-            row[:length][::-1].tobytes() for row, length in zip(backwards, lengths, strict=True)
-        ]
+            nodes = parents[nodes]
+        return [row.tobytes().lstrip(b"\0") for row in spelled]
 
 
-def search(hearing: Hearing, prior: Prior, width: int) -> list[bytes]:
-    """The likeliest strings, among those that the known ones leave unexplained."""
-    code = hearing.code
-    lengths, tags = np.divmod(np.arange(TAGS, (code.longest + 1) * TAGS), TAGS)
-    every_length = np.arange(code.longest + 1)
-    length_odds = (every_length + 8.0) ** -2
-    beam = _Prefixes(
-        np.log(length_odds[lengths] / length_odds[1:].sum() / TAGS).astype(np.float32),
-        code.length_keys[lengths],
-        tags.astype(np.uint8),
-        lengths,
-        np.full(len(lengths), prior.start),
-        np.arange(len(lengths)),
-    )
-    trie = _Trie(len(lengths))
-    # Listen for strings that are just common enough to be found, which longer ones must be more.
-    slopes, offsets = hearing.luck.likelihood_ratio(6 + 2.5 * np.minimum(every_length, 64))
-    slopes, offsets = slopes.astype(np.float32), (offsets / code.levels).astype(np.float32)
+class Beam:
+    """One search that keeps about `width` prefixes, for strings that no known one explains."""
 
-    covered = np.zeros_like(every_length)
-    for level, wanted_bytes in enumerate(code.covered):
-        if wanted_bytes.any():
-            beam = _advance(beam, covered, wanted_bytes, code, prior, trie, width)
-            covered = wanted_bytes
-        evidence = sum(
-            table[level].take(code.places(beam.sums, beam.tags, level, table.shape[1] // TAGS))
-            for table in hearing.unexplained
+    def __init__(self, hearing: Hearing, prior: Prior, width: int) -> None:
+        self._hearing, self._code, self._prior, self._width = hearing, hearing.code, prior, width
+        self._trie = _Trie()
+        self._lengths = np.arange(self._code.longest + 1)
+
+    def search(self) -> list[bytes]:
+        """The likeliest strings first."""
+        code = self._code
+        surprises = np.minimum(_SURPRISE + _SURPRISE_A_BYTE * self._lengths, _MOST_SURPRISE)
+        slopes, offsets = self._hearing.luck.likelihood_ratio(surprises)
+        slopes, offsets = slopes.astype(np.float32), (offsets / code.levels).astype(np.float32)
+
+        beam, covered = self._roots(), code.covered[0]
+        for level, wanted in enumerate(code.covered):
+            if (covered < wanted).any():
+                beam, covered = self._advance(beam, covered, wanted), wanted
+            first, *others = (
+                table[level].take(code.places(beam.sums, beam.tags, level, table.shape[1] // TAGS))
+                for table in self._hearing.unexplained
+            )
+            scores, lengths = beam.scores, beam.lengths.astype(np.intp)
+            scores += slopes.take(lengths) * sum(others, first) - offsets.take(lengths)
+            np.minimum(scores, _CERTAIN, out=scores)
+
+        hopeful = np.flatnonzero(beam.scores > _WORTH_TESTING)
+        best = beam.take(hopeful[np.argsort(-beam.scores[hopeful], kind="stable")][:MOST_FITTED])
+        nodes = self._trie.add(best.nodes, code.mask(best.sums) ^ best.tags)
+        return self._trie.spell(nodes, int(best.lengths.max(initial=0)))
+
+    def _roots(self) -> _Prefixes:
+        lengths, tags = np.divmod(np.arange(TAGS, (self._code.longest + 1) * TAGS), TAGS)
+        states = np.full(len(lengths), self._prior.start, np.uint16)
+        roots = _Prefixes(
+            self._prior.outlook(states, lengths) - np.float32(np.log(TAGS)),
+            self._code.length_keys[lengths],
+            tags.astype(np.uint8),
+            lengths.astype(np.int16),
+            states,
+            np.zeros(len(lengths), np.int32),
         )
-        scores = beam.scores
-        scores += slopes[beam.lengths] * evidence - offsets[beam.lengths]
-        np.minimum(scores, _CERTAIN, out=scores)
+        self._finish(roots, np.flatnonzero(lengths == 1))
+        return roots
 
-    best = beam.take(np.argsort(-beam.scores, kind="stable")[:MOST_FITTED])
-    best = best.take(np.flatnonzero(best.scores > -12))
-    return trie.spell(best.nodes, best.lengths)
+    def _advance(self, beam: _Prefixes, covered: Indices, wanted: Indices) -> _Prefixes:
+        """Lengthen each prefix to the bytes that the next level covers, and drop the worst."""
+        done = []
+        while len(beam.scores) and (growing := (covered < wanted).take(beam.lengths)).any():
+            cut = self._cut(beam, growing)
+            kept = beam.scores >= cut
+            done.append(beam.take(np.flatnonzero(kept & ~growing)))
+            beam = self._children(beam.take(np.flatnonzero(kept & growing)), cut, covered)
+            covered = covered + 1
+        return _Prefixes._make(map(np.concatenate, zip(*done, beam, strict=True)))
 
+    def _child_counts(
+        self, scores: NDArray[np.float32], states: States, cuts: NDArray[np.float32]
+    ) -> NDArray[np.uint8]:
+        """How many children of each prefix would make the cut. The arguments broadcast."""
+        budgets = ((scores - cuts) * STEPS_PER_NAT).clip(0, IMPOSSIBLE).astype(np.intp)
+        return self._prior.affordable.take(states.astype(np.intp) * 256 + budgets)
 
-def _advance(
-    beam: _Prefixes,
-    covered: NDArray[np.intp],
-    wanted_bytes: NDArray[np.intp],
-    code: TreeCode,
-    prior: Prior,
-    trie: _Trie,
-    width: int,
-) -> _Prefixes:
-    """Lengthen each prefix to the bytes that the next level covers, keeping about `width`."""
-    done = []
-    while len(beam.scores):
-        growing = (covered < wanted_bytes)[beam.lengths]
-        cut = _cut(beam, growing, prior, width)
-        kept = beam.scores >= cut
-        done.append(beam.take(np.flatnonzero(kept & ~growing)))
-        beam = _children(beam.take(np.flatnonzero(kept & growing)), cut, covered, code, prior, trie)
-        covered = covered + 1
-        if not (covered < wanted_bytes)[beam.lengths].any():
-            break
-    return _Prefixes(*(np.concatenate(columns) for columns in zip(*done, beam, strict=True)))
+    def _cut(self, beam: _Prefixes, growing: NDArray[np.bool_]) -> NDArray[np.float32]:
+        """The score that leaves about `width` prefixes once the growing ones have branched."""
+        stride = len(growing) // _SAMPLE + 1
+        scores, states, grows = beam.scores[::stride], beam.states[::stride], growing[::stride]
+        cut = np.array(_CERTAIN, np.float32)
+        for span in (_HOPELESS, _HOPELESS / 16):
+            cuts = cut + np.arange(16, dtype=np.float32)[:, None] * np.float32(span / 16)
+            sizes = np.count_nonzero(scores[~grows] >= cuts, axis=1)
+            sizes += self._child_counts(scores[grows], states[grows], cuts).sum(1, dtype=np.intp)
+            cut = cuts[max(np.count_nonzero(sizes * stride <= self._width) - 1, 0)]
+        return cut
 
+    def _children(
+        self, parents: _Prefixes, cut: NDArray[np.float32], covered: Indices
+    ) -> _Prefixes:
+        prior = self._prior
+        counts = self._child_counts(parents.scores, parents.states, cut).astype(np.intp)
+        which = np.repeat(np.arange(len(counts)), counts)
+        rows = parents.states.astype(np.intp) * 256
+        positions = covered.take(parents.lengths)
+        left = parents.lengths - positions
+        scores = (parents.scores - prior.outlook(parents.states, left)).take(which)
 
-def _child_counts(beam: _Prefixes, cut: float, prior: Prior) -> NDArray[np.uint8]:
-    """How many children of each prefix, which must itself make the cut, would make it."""
-    budgets = np.minimum((beam.scores - cut) * STEPS_PER_NAT, IMPOSSIBLE).astype(np.intp)
-    return prior.affordable.ravel()[beam.states * 256 + budgets]
-
-
-def _cut(beam: _Prefixes, growing: NDArray[np.bool_], prior: Prior, width: int) -> float:
-    """The score that leaves about `width` prefixes once the growing ones have branched."""
-    stride = len(growing) // _SAMPLE + 1
-    sample, grows = beam.take(slice(None, None, stride)), growing[::stride]
-    low, high = -40.0, _CERTAIN
-    for _ in range(8):
-        cut = (low + high) / 2
-        kept = sample.scores >= cut
-        branching = sample.take(np.flatnonzero(kept & grows))
-        size = np.count_nonzero(kept & ~grows) + int(_child_counts(branching, cut, prior).sum())
-        low, high = (cut, high) if size * stride > width else (low, cut)
-    return high
-
-
-def _children(
-    parents: _Prefixes,
-    cut: float,
-    covered: NDArray[np.intp],
-    code: TreeCode,
-    prior: Prior,
-    trie: _Trie,
-) -> _Prefixes:
-    counts = _child_counts(parents, cut, prior).astype(np.intp)
-    which = np.repeat(np.arange(len(counts)), counts)
-    ranks = np.arange(len(which)) - (np.cumsum(counts) - counts)[which]
-    scores, sums, tags, lengths, states, nodes = parents.take(which)
-    next_bytes = prior.cheapest_first.ravel()[states * 256 + ranks]
-    edges = states * 256 + next_bytes
-    scores -= prior.costs.ravel()[edges] * np.float32(1 / STEPS_PER_NAT)
-    positions = covered[lengths]
-    sums += code.byte_keys.take(positions * 256 + next_bytes)
-    states = prior.targets.ravel()[edges].astype(np.intp)
-
-    # A finished string must have the tag that its root supposed. If so, that was no guess.
-    ended = np.flatnonzero(positions + 1 == lengths)
-    if len(ended):
-        scores[ended] += np.where(
-            code.tags(sums[ended]) == tags[ended],
-            np.log(TAGS) + 1.5 - prior.stop_costs[states[ended]] / STEPS_PER_NAT,
-            -np.inf,
+        ranks = np.arange(len(which)) + (rows + counts - np.cumsum(counts)).take(which)
+        next_bytes = prior.cheapest_first.take(ranks)
+        edges, left = rows.take(which) + next_bytes, left.take(which) - 1
+        states = prior.targets.take(edges)
+        scores += prior.outlook(states, left) - prior.costs.take(edges) / np.float32(STEPS_PER_NAT)
+        children = _Prefixes(
+            scores,
+            parents.sums.take(which)
+            + self._code.byte_keys.take((positions * 256).take(which) + next_bytes),
+            parents.tags.take(which),
+            parents.lengths.take(which),
+            states,
+            self._trie.add(parents.nodes.take(which), next_bytes),
         )
-    return _Prefixes(scores, sums, tags, lengths, states, trie.add(nodes, next_bytes))
+        self._finish(children, np.flatnonzero(left == 1))
+        return children
+
+    def _finish(self, prefixes: _Prefixes, which: Indices) -> None:
+        """These lack only the last byte, which follows from the tag. So the tag was no guess."""
+        prior, states = self._prior, prefixes.states.take(which)
+        last_bytes = self._code.mask(prefixes.sums.take(which)) ^ prefixes.tags.take(which)
+        edges = states.astype(np.intp) * 256 + last_bytes
+        prefixes.scores[which] += (
+            np.float32(np.log(TAGS))
+            - prior.outlook(states, 1)
+            - prior.costs.take(edges) / np.float32(STEPS_PER_NAT)
+            + prior.outlook(prior.targets.take(edges), 0)
+        )

@@ -11,8 +11,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from hubbub.kinds.text import MAX_LENGTH
 from hubbub.randomizers.tree_code import CUT_BYTE, spell
 from hubbub_aggregator.discovery import utf8
+
+States = NDArray[np.uint16]
 
 MODEL_FILE = Path(__file__).with_name("spelling.npz")
 
@@ -21,38 +24,53 @@ STEPS_PER_NAT = 8
 IMPOSSIBLE = 255
 # The model knows words. This share of its word ends also end the string.
 _FINAL_WORD = 0.6
+# The chance of a cut, wherever a string could end.
 _CUT = 0.002
 # Every context leaves this much to bytes that the model never saw there.
 _UNFORESEEN = 0.04
 # Sightings that a context needs, for each byte seen in it, to outweigh the shorter context.
 _SMOOTHING = 8
+# The chance of ending is worked out this many bytes ahead. Further on, it falls as a power.
+_FORESIGHT = 9
+_FAR_ODDS, _FAR_EXPONENT = 0.03, -1.5
 
 
 class Prior:
-    """An automaton over UTF-8 bytes: `costs[state, byte]` to go on to `targets[state, byte]`."""
+    """An automaton over bytes: it `costs[state, byte]` to go on to `targets[state, byte]`."""
 
-    def __init__(self, chances: NDArray[np.float32], targets: NDArray[np.uint16], allowed: bytes):
-        self.allowed = allowed
-        stop = chances[:, utf8.SPACE] * _FINAL_WORD
-        mask = np.zeros(256, np.float32)
-        mask[list(allowed)] = 1
-        mask[utf8.SPACE] *= 1 - _FINAL_WORD
-        if not mask[utf8.SPACE]:
-            stop = chances[:, utf8.SPACE]
-        going_on = chances * mask
-        # Only between characters can a string be cut, and then it ends.
+    def __init__(self, chances: NDArray[np.float32], targets: States, allowed: bytes) -> None:
+        self.allowed, self.targets = allowed, targets
+        self.start = int(targets[0, utf8.SPACE])
+        going_on = chances * np.isin(np.arange(256), list(allowed))
+        going_on[:, utf8.SPACE] *= 1 - _FINAL_WORD
+        stop = chances[:, utf8.SPACE] - going_on[:, utf8.SPACE]
         going_on[:, ord(CUT_BYTE)] = _CUT * (going_on.sum(axis=1) + stop) * (stop > 0)
         total = np.maximum(going_on.sum(axis=1) + stop, np.float32(1e-30))
-        self.costs = _in_steps(going_on / total[:, None])
-        self.stop_costs = _in_steps(stop / total)
-        self.targets = targets
-        self.start = int(targets[0, utf8.SPACE])
+        going_on /= total[:, None]
+        stop /= total
+        self.costs, self._stop_costs = _in_steps(going_on), _in_steps(stop)
+
         self.cheapest_first = np.argsort(self.costs, axis=1, kind="stable").astype(np.uint8)
         places = np.arange(len(chances))[:, None] * 256 + self.costs
         tally = np.bincount(places.ravel(), minlength=places.size).reshape(places.shape)
         tally[:, IMPOSSIBLE] = 0
         # affordable[state, cost]: how many bytes cost no more.
         self.affordable = np.cumsum(tally, axis=1, dtype=np.uint8)
+
+        endings = [stop]
+        for _ in range(_FORESIGHT):
+            endings.append(np.einsum("ij,ij->i", going_on, endings[-1].take(targets)))
+        # [bytes left, state], with a last row that leaves the far future to `_far`.
+        self._near = np.log(np.maximum([*endings, np.ones_like(stop)], np.float32(1e-12)))
+        left = np.arange(4 * MAX_LENGTH + 2, dtype=np.float32)
+        far = _FAR_ODDS * (left.clip(1) / _FORESIGHT) ** _FAR_EXPONENT
+        self._far = np.log(far) * (left > _FORESIGHT)
+
+    def outlook(self, states: States, left: NDArray[np.intp] | int) -> NDArray[np.float32]:
+        """About the log chance that exactly `left` bytes follow."""
+        rows = np.minimum(left, _FORESIGHT + 1) * self._near.shape[1]
+        outlooks: NDArray[np.float32] = self._near.take(rows + states) + self._far.take(left)
+        return outlooks
 
     def ending_costs(self, strings: Sequence[bytes]) -> NDArray[np.float64]:
         """[string, j]: the negative log weight of the bytes from j on, given those before."""
@@ -63,7 +81,7 @@ class Prior:
             steps[:, position] = (position < lengths) * self.costs[states, column]
             states = np.where(position < lengths, self.targets[states, column], states)
         remaining = np.cumsum(steps[:, ::-1], axis=1)[:, ::-1]
-        return (remaining + self.stop_costs[states, None]) / STEPS_PER_NAT
+        return (remaining + self._stop_costs[states, None]) / STEPS_PER_NAT
 
 
 def _in_steps(chances: NDArray[np.float32]) -> NDArray[np.uint8]:
@@ -72,7 +90,7 @@ def _in_steps(chances: NDArray[np.float32]) -> NDArray[np.uint8]:
     return np.minimum(steps, IMPOSSIBLE).astype(np.uint8)
 
 
-def _spelling_model() -> tuple[NDArray[np.float32], NDArray[np.uint16]]:
+def _spelling_model() -> tuple[NDArray[np.float32], States]:
     """Interpolate each context's counts with those of the context one byte shorter."""
     plain, plain_targets = utf8.automaton()
     with np.load(MODEL_FILE) as model:

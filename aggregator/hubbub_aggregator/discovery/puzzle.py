@@ -45,6 +45,6 @@ def solve(decoder: SfpDecoder, counters: Counters, allowed: bytes) -> list[bytes
             if not unfinished or unfinished[0][0] < _COMMON_Z + position / 8:
                 break
         finished = [string for string in finished if 0 < len(string) <= code.longest]
-        tags = code.tags(code.sums(*spell(finished))[:, -1])
+        _, tags = code.sums_and_tags(*spell(finished))
         solutions += [string for string, own in zip(finished, tags, strict=True) if own == tag]
     return solutions

@@ -13,7 +13,8 @@ from hubbub_aggregator.counters import Counters
 from hubbub_aggregator.decoders import decoder_for
 from hubbub_aggregator.decoders.prefix import TreeCodeDecoder
 from hubbub_aggregator.decoders.sfp import SfpDecoder
-from hubbub_aggregator.discovery import beam, puzzle
+from hubbub_aggregator.discovery import puzzle
+from hubbub_aggregator.discovery.beam import Beam
 from hubbub_aggregator.discovery.hearing import Hearing
 from hubbub_aggregator.discovery.prior import Prior, prior_for
 from hubbub_aggregator.discovery.verdict import believed
@@ -21,7 +22,7 @@ from hubbub_aggregator.frequencies.significance import FALSE_DISCOVERY_RATE
 from hubbub_aggregator.question import Sketch, by_definition
 
 # Narrow beams first: they find the very common strings, whose collisions hide the others.
-WIDTHS = (2_000, 8_000, 32_000)
+WIDTHS = (4_000, 64_000)
 # A round that adds this many strings, or this share of them, is worth another.
 _FRUITFUL = 0.2
 _MOST_ROUNDS = 8
@@ -65,7 +66,7 @@ class _Search:
         found: dict[bytes, float] = {}
         for number in range(_MOST_ROUNDS):
             width = WIDTHS[min(number, len(WIDTHS) - 1)]
-            found = self._judge(hearing, beam.search(hearing, self._prior, width))
+            found = self._judge(hearing, Beam(hearing, self._prior, width).search())
             added = len(found) - len(hearing.known)
             if set(found) != set(hearing.known):
                 hearing = Hearing(self._code, self._tables, list(found))

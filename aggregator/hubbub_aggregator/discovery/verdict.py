@@ -69,7 +69,7 @@ def _without_rivals(
 ) -> NDArray[np.intp]:
     """The first of any new strings that start alike. The rest can be judged once it is fitted."""
     spelled, lengths = spell([strings[place] for place in order])
-    tags = hearing.code.tags(hearing.code.sums(spelled, lengths)[:, -1])
+    _, tags = hearing.code.sums_and_tags(spelled, lengths)
     families = (lengths * TAGS + tags) * 256 + spelled[:, 0]
     families = np.where(order < len(hearing.known), -1 - order, families)
     return order[np.sort(np.unique(families, return_index=True)[1])]

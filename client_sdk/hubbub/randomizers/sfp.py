@@ -43,7 +43,7 @@ class FragmentRandomizer(LevelRandomizer):
     def encode(self, values: Sequence[str | None]) -> Codes:
         spelled, lengths = spell(to_bytes(values), 2 * self.positions)
         pairs = spelled.view(">u2").astype(np.int64)
-        tags = self._code.tags(self._code.sums(spelled[:, : self._code.longest], lengths)[:, -1:])
+        tags = self._code.sums_and_tags(spelled, lengths)[1][:, np.newaxis]
         codes = np.empty((len(values), self.levels), np.min_scalar_type(self.geometry.points))
         for row in range(ROWS_PER_POSITION):
             levels = np.arange(row, self.levels, ROWS_PER_POSITION)

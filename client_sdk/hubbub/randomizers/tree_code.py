@@ -1,8 +1,8 @@
 """A hash of a string for each of many levels, built so that the string can be searched for.
 
 Level by level, the hash covers more of the string's bytes. Every level also covers the *root*:
-the string's length, and a one-byte *tag* of all of it. So strings that merely start alike share
-no bucket, and every report is evidence about one whole string.
+the string's length, and its *tag*, which is its last byte masked by a hash of the others. So
+strings that merely start alike share no bucket, and each report is evidence about one string.
 
 Buckets come in *blocks* of one for each tag. The length and the prefix pick the block, so a crowd
 of rare strings with one stem lifts a whole block evenly, and a decoder can take that out.
@@ -29,6 +29,7 @@ CUT_BYTE = b"\x03"
 
 Sums = NDArray[np.uint64]
 Tags = NDArray[np.uint8]
+Lengths = NDArray[np.intp]
 
 _STRINGS_AT_ONCE = 512
 
@@ -49,7 +50,7 @@ def most_bytes(kind: Text) -> int:
     return kind.length * widest + len(CUT_BYTE)
 
 
-def spell(strings: Sequence[bytes], width: int = 1) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+def spell(strings: Sequence[bytes], width: int = 1) -> tuple[NDArray[np.uint8], Lengths]:
     """The strings as rows of bytes padded with zeros, and their lengths."""
     lengths = np.fromiter(map(len, strings), np.intp, len(strings))
     width = int(lengths.max(initial=width))
@@ -70,14 +71,14 @@ class TreeCode:
     def covered(self) -> NDArray[np.intp]:
         """[level, length]: how many bytes that level's hash covers.
 
-        The first levels cover the root alone and the last the whole string. Between them the
-        bytes come at an even pace, so short and long strings both use every level.
+        The first levels cover the root alone, and the last every byte that is not in the tag.
+        Between them the bytes come at an even pace, so short and long strings use every level.
         """
-        head, tail = self.levels // 16, self.levels // 10
-        lengths = np.arange(self.longest + 1)
+        head, tail = self.levels // 16, self.levels // 5
+        sizes = np.arange(-1, self.longest).clip(0)
         steps = np.arange(self.levels) + 1 - head
-        paced = -(-np.outer(steps, lengths) // (self.levels - head - tail))
-        return np.clip(paced, 0 if self.gradual else lengths, lengths)
+        paced = -(-np.outer(steps, sizes) // (self.levels - head - tail))
+        return np.clip(paced, 0 if self.gradual else sizes, sizes)
 
     @cached_property
     def length_keys(self) -> Sums:
@@ -85,10 +86,8 @@ class TreeCode:
 
     @cached_property
     def byte_keys(self) -> Sums:
-        """[position, byte]. Padding adds nothing."""
-        keys = self._keys("bytes", self.longest * 256).reshape(-1, 256)
-        keys[:, 0] = 0
-        return keys
+        """[position, byte]."""
+        return self._keys("bytes", self.longest * 256).reshape(-1, 256)
 
     @cached_property
     def _level_keys(self) -> Sums:
@@ -98,14 +97,17 @@ class TreeCode:
         noise = hashlib.shake_128(f"{purpose} {self.seed}".encode()).digest(8 * count)
         return np.frombuffer(noise, "<u8") | 1
 
-    def sums(self, spelled: NDArray[np.uint8], lengths: NDArray[np.intp]) -> Sums:
-        """[string, j]: the sum of its first j bytes."""
-        terms = self.byte_keys[np.arange(spelled.shape[1]), spelled]
-        return np.cumsum(np.column_stack([self.length_keys[lengths], terms]), axis=1)
+    def sums_and_tags(self, spelled: NDArray[np.uint8], lengths: Lengths) -> tuple[Sums, Tags]:
+        """[string, j]: the sum of its first j bytes. And each string's tag."""
+        terms = self.byte_keys[np.arange(spelled.shape[1] - 1), spelled[:, :-1]]
+        sums = np.cumsum(np.column_stack([self.length_keys[lengths], terms]), axis=1)
+        ends = np.arange(len(lengths)), lengths - 1
+        return sums, self.mask(sums[ends]) ^ spelled[ends]
 
     @staticmethod
-    def tags(whole_sums: Sums) -> Tags:
-        return (whole_sums >> 24).astype(np.uint8)
+    def mask(sums: Sums) -> Tags:
+        """Turns a last byte into a tag, or back, given the sum of the bytes before it."""
+        return (sums >> 24).astype(np.uint8)
 
     def places(self, sums: Sums, tags: Tags, level: int | slice, blocks: int) -> NDArray[np.int64]:
         """Buckets, counted from the start of the first block, by multiply-shift hashing."""
@@ -121,11 +123,9 @@ class TreeCode:
         paths = np.empty((len(strings), self.levels), np.min_scalar_type(buckets))
         for start in range(0, len(strings), _STRINGS_AT_ONCE):
             spelled, lengths = spell(strings[start : start + _STRINGS_AT_ONCE])
-            sums = self.sums(spelled, lengths)
+            sums, tags = self.sums_and_tags(spelled, lengths)
             covered = np.take_along_axis(sums, self.covered.T[lengths], axis=1)
-            found = 1 + self.places(
-                covered, self.tags(sums[:, -1:]), slice(None), blocks_in(buckets)
-            )
+            found = 1 + self.places(covered, tags[:, None], slice(None), blocks_in(buckets))
             found[lengths == 0] = NOTHING_BUCKET
             paths[start : start + len(found)] = found
         return paths
