@@ -19,7 +19,7 @@ Indices = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Counts:
-    """Unbiased counts. One whose true count is f has the variance `noise`·`inflation` + `slope`·f."""
+    """Unbiased counts. A true count of f gives the variance `noise`·`inflation` + `slope`·f."""
 
     unbiased: Floats
     noise: float
@@ -60,6 +60,10 @@ class FrequencyDecoder(Decoder[RandomizerT]):
     @abstractmethod
     def rare_variance(self) -> float:
         """What one report adds to the variance of a value that nobody holds, collisions aside."""
+
+    def list_codes(self, labels: Sequence[str]) -> Codes:
+        """The codes of "nothing" and then of every label of the kind."""
+        return self.randomizer.encode([None, *labels])
 
     @property
     def look_ups(self) -> int:
@@ -120,6 +124,9 @@ class SupportDecoder(FrequencyDecoder[RandomizerT]):
         """By each value's number."""
         dense: Floats = counters.dense(np.float64)
         return dense
+
+    def list_codes(self, labels: Sequence[str]) -> Codes:
+        return np.arange(len(labels) + 1)
 
     def count(self, counters: Counters, codes: Codes) -> Counts:
         return self.support.counts(self.supporters(counters)[codes], counters.reports)

@@ -51,13 +51,15 @@ class HashedDecoder(FrequencyDecoder[RandomizerT]):
         counts, lost_rows = np.zeros(len(codes)), np.zeros(len(codes))
         idle = noise = 0.0
         samples = []
-        blocks = self._blocks()
+        blocks, row_reports = self._blocks(), counters.reports / family.rows
         for rows in blocks:
             table = self.bucket_counts(counters, rows)
             idle += table[:, 0].sum()
-            block = Block(table, counters.reports / family.rows, self.rare_variance, self.slope)
+            block = Block(
+                table, row_reports, self.rare_variance, self.slope, _SAMPLE // len(blocks)
+            )
             noise += block.variance
-            samples.append(block.sample(_SAMPLE // len(blocks)))
+            samples.append(block.sample)
             numbers = (rows.start + block.rows)[:, np.newaxis]
             step = _LOOK_UPS // max(len(numbers), 1) + 1
             for start in range(0, len(codes) if len(numbers) else 0, step):

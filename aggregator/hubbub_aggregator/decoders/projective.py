@@ -1,6 +1,7 @@
 """Decodes projective geometry response: every value at once, by one circular correlation."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,11 @@ from hubbub.randomizers.integers import Boost
 from hubbub.randomizers.projective import ProjectiveRandomizer
 from hubbub_aggregator.counters import Counters
 from hubbub_aggregator.decoders.base import IntegerDecoder
+from hubbub_aggregator.decoders.correlation import Correlator
 from hubbub_aggregator.decoders.frequency import Floats, Support, SupportDecoder
+
+# With fewer reports, single precision still rounds to the exact whole numbers.
+_SINGLE_PRECISION_REPORTS = 1 << 20
 
 
 class ProjectiveDecoder(IntegerDecoder[ProjectiveRandomizer], SupportDecoder[ProjectiveRandomizer]):
@@ -20,7 +25,7 @@ class ProjectiveDecoder(IntegerDecoder[ProjectiveRandomizer], SupportDecoder[Pro
 
     def supporters(self, counters: Counters) -> Floats:
         first = len(self.randomizer.kind.labels) + 1
-        return supports(self.randomizer.geometry, counters.dense(np.float64), first)
+        return supports(self.randomizer.geometry, counters.dense(counters.values.dtype), first)
 
 
 def support_of(geometry: Geometry, boost: Boost) -> Support:
@@ -31,21 +36,15 @@ def support_of(geometry: Geometry, boost: Boost) -> Support:
     return Support(own, other, with_own, two_others)
 
 
-def supports(geometry: Geometry, histogram: Floats, first: int) -> Floats:
+def supports(geometry: Geometry, histogram: NDArray[Any], first: int) -> Floats:
     """For each x below `first`, how many of the outputs in `histogram` lie in x + D."""
-    length = _smooth_length(geometry.points + first)
-    spectrum = np.fft.rfft(np.concatenate([histogram, histogram[:first]]), length)
-    spectrum *= _hyperplane_spectrum(geometry, length)
-    return np.rint(np.fft.irfft(spectrum, length)[:first])
+    if geometry.favoured == 1:
+        return histogram[:first].astype(np.float64)
+    exact = np.float32 if histogram.sum() < _SINGLE_PRECISION_REPORTS else np.float64
+    correlator = _correlator(geometry, first, exact)
+    return correlator.correlate(histogram).round().astype(np.float64)
 
 
-@lru_cache(maxsize=8)
-def _hyperplane_spectrum(geometry: Geometry, length: int) -> NDArray[np.complex128]:
-    indicator = np.zeros(length)
-    indicator[geometry.hyperplane] = 1
-    return np.fft.rfft(indicator).conj()
-
-
-def _smooth_length(least: int) -> int:
-    """A length that transforms quickly. scipy.fft has this too, but is slow to import."""
-    return min(odd << ((least - 1) // odd).bit_length() for odd in (1, 3, 5, 9, 15, 25, 27))
+@lru_cache(maxsize=4)
+def _correlator(geometry: Geometry, first: int, dtype: type[np.floating[Any]]) -> Correlator:
+    return Correlator(geometry.hyperplane, geometry.points, first, dtype)

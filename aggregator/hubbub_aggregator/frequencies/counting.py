@@ -16,8 +16,8 @@ from hubbub_aggregator.frequencies.denoising import Noise
 from hubbub_aggregator.frequencies.measurement import Measurement
 from hubbub_aggregator.question import Question, Sketch, by_definition
 
-# A task's share of the table look-ups: about two seconds, against one to start a worker.
-LOOK_UPS_PER_TASK = 1 << 29
+# A task's share of the table look-ups: about twice what it takes to start a worker.
+LOOK_UPS_PER_TASK = 1 << 28
 
 
 def values_of(question: Question) -> Sequence[str]:
@@ -118,4 +118,4 @@ def _count(definition: Definition, counters: Counters, codes: Codes) -> Counts:
 @lru_cache(maxsize=16)
 def _whole_list(definition: Definition) -> Codes:
     assert isinstance(definition.kind, Listed)
-    return definition.randomizer.encode([None, *definition.kind.labels])
+    return frequency_decoder(definition).list_codes(definition.kind.labels)

@@ -6,8 +6,10 @@ The noisy counts are binned first, so the fit costs the same for ten values as f
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hubbub_aggregator.frequencies.mixture import Floats, fit_weights, normal_density
+from hubbub_aggregator.frequencies.ranking import narrow, stretches_of
 
 # These are measured in standard errors from zero.
 BIN_WIDTH = 0.05
@@ -38,59 +40,73 @@ class Noise:
         return np.maximum(self.floor + self.slope * np.maximum(count, 0), 1e-9)
 
 
-def denoise(unbiased: Floats, noise: Noise, total: float = np.inf) -> Floats:
-    """The counts with the least expected squared error, when they sum to at most `total`."""
-    return Posterior(unbiased, noise).mean(total)
-
-
 class Posterior:
-    """What each true count may be, under a prior fitted to all of `unbiased`."""
+    """What each true count may be, under a prior fitted to all of `unbiased`.
+
+    The counts are in the order of a list that was drawn up without them, or sorted by size.
+    """
 
     def __init__(self, unbiased: Floats, noise: Noise) -> None:
         self._unbiased = unbiased
         self._noise = noise
         typical, levels, level_of = _noise_levels(noise)
-        distance = 2 * unbiased / (np.sqrt(typical.variance(unbiased)) + np.sqrt(typical.floor))
+        stderr = float(np.sqrt(typical.floor))
+        distance = 2 * unbiased / (np.sqrt(typical.variance(unbiased)) + stderr)
         self._clear = distance > CLEAR
         position = (distance.clip(LOWEST, CLEAR) - LOWEST) / BIN_WIDTH + level_of * len(BINS)
-        self._bin = position.astype(np.intp)
-        self._past_bin = position - self._bin
+        self._place = position.astype(np.intp)
+        self._past_bin = position - self._place
 
         self._grid = _count_at(TRUE_GRID, typical)
         misses = _count_at(BINS, typical)[:, None] - self._grid
-        likelihood = np.concatenate(
-            [
-                normal_density(misses, Noise(floor, noise.slope).variance(self._grid))
-                for floor in levels
-            ]
-        )
-        seen = np.bincount(self._bin + (self._past_bin > 0.5), minlength=len(likelihood))
-        joint = likelihood * _fit_prior(likelihood[seen > 0], seen[seen > 0].astype(np.float64))
-        self._density = joint.sum(axis=1)
-        self._chances = joint / self._density[:, None]
+        variances = Noise(levels[:, None, None], noise.slope).variance(self._grid)
+        self._likelihood = np.concatenate(normal_density(misses, variances))
+        # A row for each stretch of the list. `_place` comes to index [stretch, bin], flattened.
+        self._priors = self._fit_priors(stretches_of(unbiased, stderr))
+        self._density = self._priors @ self._likelihood.T
+
+    def _fit_priors(self, stretch: NDArray[np.intp] | None) -> Floats:
+        bins = len(self._likelihood)
+        stretches, offsets = (1, 0) if stretch is None else (stretch[-1] + 1, stretch * bins)
+        nearest = self._place + (self._past_bin > 0.5) + offsets
+        seen = np.bincount(nearest, minlength=stretches * bins).reshape(stretches, bins)
+        used = seen.any(axis=0)
+        likelihood, counts = self._likelihood[used], seen[:, used].astype(np.float64)
+        prior = _fit_prior(likelihood, counts.sum(axis=0))
+        narrowed = None if stretch is None else narrow(prior, TRUE_GRID, likelihood, counts)
+        if narrowed is None:
+            return prior[np.newaxis]
+        self._place += offsets
+        return narrowed
 
     def mean(self, total: float = np.inf) -> Floats:
-        """Posterior means. What they hold beyond `total` comes off the faint counts alone."""
-        means = self._read(self._chances @ self._grid, self._unbiased)
+        """Posterior means, which have the least expected squared error.
+
+        What they hold beyond `total` comes off the faint counts alone.
+        """
+        means = self._read(self._expect(self._grid), self._unbiased)
         excess = means.sum() - total
         if excess > 0:
             faintness = np.exp(-((TRUE_GRID / FAINT) ** 2))
-            faint = self._read(self._chances @ (self._grid * faintness), 0.0)
+            faint = self._read(self._expect(self._grid * faintness), 0.0)
             means -= faint * (excess / max(faint.sum(), excess))
         return np.maximum(means, 0)
 
     def median(self) -> Floats:
         """Posterior medians, which have the least expected absolute error."""
-        reached = self._chances.cumsum(axis=1)
-        middle = (reached >= 0.5).argmax(axis=1)
-        bins = np.arange(len(middle))
-        overshoot = (reached[bins, middle] - 0.5) / self._chances[bins, middle]
-        index = middle + 0.5 - overshoot
-        by_bin = np.interp(index, np.arange(len(self._grid)), self._grid)
-        return self._read(np.where(middle == 0, 0, by_bin), self._unbiased)
+        medians = np.zeros_like(self._density)
+        used = np.unique(np.append(self._place, self._place + 1))
+        stretch, bins = np.divmod(used, len(self._likelihood))
+        chances = self._priors[stretch] * self._likelihood[bins] / self._density.flat[used][:, None]
+        reached = chances.cumsum(axis=1)
+        rows, middle = np.arange(len(used)), (reached >= 0.5).argmax(axis=1)
+        index = middle + 0.5 - (reached[rows, middle] - 0.5) / chances[rows, middle]
+        between = np.interp(index, np.arange(len(self._grid)), self._grid)
+        medians.flat[used] = np.where(middle == 0, 0, between)
+        return self._read(medians, self._unbiased)
 
     def variance(self) -> Floats:
-        by_bin = self._chances @ self._grid**2 - (self._chances @ self._grid) ** 2
+        by_bin = self._expect(self._grid**2) - self._expect(self._grid) ** 2
         return self._read(np.maximum(by_bin, 0), self._noise.variance(self._unbiased))
 
     def density(self) -> Floats:
@@ -99,21 +115,26 @@ class Posterior:
         when_clear = self._clear.mean() / (3 * np.maximum(self._unbiased, 1e-9))
         return self._read(self._density, when_clear)
 
+    def _expect(self, on_grid: Floats) -> Floats:
+        return (self._priors * on_grid) @ self._likelihood.T / self._density
+
     def _read(self, by_bin: Floats, when_clear: float | Floats) -> Floats:
-        between = by_bin[self._bin] + self._past_bin * np.diff(by_bin)[self._bin]
+        flat = by_bin.ravel()
+        between = flat[self._place] + self._past_bin * np.diff(flat)[self._place]
         return np.where(self._clear, when_clear, between)
 
 
-def _noise_levels(noise: Noise) -> tuple[Noise, Floats, Floats]:
+def _noise_levels(noise: Noise) -> tuple[Noise, Floats, NDArray[np.intp]]:
     """The typical noise, a few floors that stand for all of them, and each value's among those."""
     floors = np.maximum(np.atleast_1d(noise.floor), 1e-9)
     typical = float(np.median(floors))
     # Levels are √2 apart. The grid is too coarse for noise far below the typical.
-    steps = np.rint(2 * np.log2(floors / typical)).clip(-4, 16)
-    used, level_of = np.unique(steps, return_inverse=True)
+    steps = (np.rint(2 * np.log2(floors / typical)).clip(-4, 16) + 4).astype(np.intp)
+    is_used = np.bincount(steps) > 0
+    levels = typical * 2 ** ((np.flatnonzero(is_used) - 4) / 2)
     # A slope that is negative, or steep against the floor, is left to the likelihood.
     scale = Noise(typical, min(max(noise.slope, 0.0), 4 * typical**0.5))
-    return scale, typical * 2 ** (used / 2), level_of.astype(np.float64)
+    return scale, levels, (is_used.cumsum() - 1)[steps]
 
 
 def _count_at(distance: Floats, noise: Noise) -> Floats:

@@ -11,7 +11,7 @@ from hubbub_aggregator.decoders import decoder_for
 from hubbub_aggregator.decoders.frequency import Floats, FrequencyDecoder, Indices
 from hubbub_aggregator.frequencies.borrowing import Baseline, borrow
 from hubbub_aggregator.frequencies.counting import Counter, frequency_decoder, values_of
-from hubbub_aggregator.frequencies.denoising import Posterior, denoise
+from hubbub_aggregator.frequencies.denoising import Posterior
 from hubbub_aggregator.frequencies.listing import list_values
 from hubbub_aggregator.frequencies.measurement import Measurement
 from hubbub_aggregator.frequencies.results import FrequencyEstimates
@@ -64,7 +64,7 @@ def _sharpen(measured: Measurement, baseline: Baseline | None) -> Floats:
     if not len(measured.unbiased):
         return measured.unbiased
     if baseline is None:
-        return denoise(measured.unbiased, measured.noise, measured.most_active)
+        return Posterior(measured.unbiased, measured.noise).mean(measured.most_active)
     return borrow(measured.unbiased, measured.noise, baseline, measured.most_active)
 
 

@@ -70,7 +70,8 @@ def trends(question: Question) -> Trends:
     change = share - previous
     unchanged = (now.unbiased + before.unbiased) / (now.active + before.active)
     z = change / np.sqrt(_share_variance(now, unchanged) + _share_variance(before, unchanged))
-    # A value cannot rise unless it is there now, nor fall unless it was: those tests know the tails.
+    # A value cannot rise unless it is there now, nor fall unless it was. Those tests know the
+    # noise's long tails.
     changed = significant(np.minimum(np.abs(z), np.where(change > 0, now.z, before.z)))
     reach = Z_95 * np.sqrt(_share_variance(now, share) + _share_variance(before, previous))
 

@@ -3,6 +3,8 @@
 import datetime
 from typing import ClassVar
 
+from pydantic import Field
+
 from hubbub.tables.writing import Row
 from hubbub_aggregator.results import Estimates, Result
 
@@ -29,7 +31,7 @@ class FrequencyEstimates(Estimates):
     values_tested: int = 0
     # About the least unbiased count that is significant.
     noise_floor: float | None = None
-    estimates: list[ValueEstimate] = []
+    estimates: list[ValueEstimate] = Field(default_factory=list)
 
     def rows(self) -> list[Row]:
         return value_rows(self.estimates)
@@ -64,7 +66,7 @@ class ValueSeries(Result):
 class Series(Estimates):
     columns: ClassVar[tuple[str, ...]] = ("value", *Point.model_fields)
 
-    series: list[ValueSeries] = []
+    series: list[ValueSeries] = Field(default_factory=list)
 
     def rows(self) -> list[Row]:
         return [{"value": line.value, **vars(day)} for line in self.series for day in line.points]
@@ -84,8 +86,8 @@ class Trends(Estimates):
     columns: ClassVar[tuple[str, ...]] = ("direction", *Change.model_fields)
 
     previous_reports: int = 0
-    rising: list[Change] = []
-    falling: list[Change] = []
+    rising: list[Change] = Field(default_factory=list)
+    falling: list[Change] = Field(default_factory=list)
 
     def rows(self) -> list[Row]:
         lists = {"rising": self.rising, "falling": self.falling}

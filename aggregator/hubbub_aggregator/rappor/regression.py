@@ -18,11 +18,16 @@ Indices = NDArray[np.intp]
 # A list this short is fitted whole, where it has so many cells a candidate that this costs little.
 SHORT_LIST = 256
 CELLS_TO_SPARE = 16
+# Between candidates with this few cells, one shared cell is a large error: worth a higher cost.
+FEW_CELLS = 8
 # Time grows with the square of the number of columns taken in.
 MOST_COLUMNS = 1024
 # Noise alone may bring in one candidate for this many cells; more would hide how noisy they are.
 CELLS_PER_FALSE_ENTRY = 200
 LONE_CELL_Z = 4.5
+# A value is common when it adds this part to the variance of its cells.
+COMMON = 0.25
+MOST_COMMON = 64
 # A column with less than this part of its length left is a mixture of those already in.
 COLLINEAR = 1e-6
 CACHED_CELLS = 1 << 16
@@ -43,17 +48,46 @@ def regress(signal: Floats, sizes: Floats, noise: float, cells: Indices) -> Fit:
     cell. `cells[candidate]` lists its cells, as cohort * bits + bit, padded with `signal.size`.
     """
     reports = np.append(np.repeat(sizes, signal.shape[1]), 0)
-    stderr = np.sqrt(np.maximum(reports, 1) * noise)
-    model = _Model(cells, reports / max(sizes.sum(), 1) / stderr, np.append(signal, 0) / stderr)
+    portion = reports / max(sizes.sum(), 1)
+    variance = np.maximum(reports, 1) * noise
+
+    def model_with(variance: Floats) -> _Model:
+        stderr = np.sqrt(variance)
+        return _Model(cells, portion / stderr, np.append(signal, 0) / stderr)
+
     # With one cohort and one hash, candidates share no cells and each is read on its own.
-    if cells.shape[1] > 1 and sizes.any() and len(cells):
-        if len(cells) <= min(SHORT_LIST, model.usable // CELLS_TO_SPARE):
-            for candidate in range(len(cells)):
-                model.enter(cells[candidate], candidate)
-        # Rare values outside the model raise all cells alike.
-        model.enter(np.flatnonzero(reports))
-        _select(model, cells)
-    return model.fit()
+    if cells.shape[1] == 1 or not sizes.any() or not len(cells):
+        return model_with(variance).fit()
+
+    # The holders of a common value fall into the cohorts by chance, which makes its cells noisier.
+    common = _common_counts(model_with(variance), cells, COMMON * noise * sizes.sum())
+    for candidate in np.flatnonzero(common):
+        variance[cells[candidate]] += common[candidate] * portion[cells[candidate]]
+    model = model_with(variance)
+    cells_to_spare = 2 if cells.shape[1] <= FEW_CELLS else CELLS_TO_SPARE
+    if len(cells) <= min(SHORT_LIST, model.usable // cells_to_spare):
+        for candidate in range(len(cells)):
+            model.enter(cells[candidate], candidate)
+    # Rare values outside the model raise all cells alike.
+    model.enter(np.flatnonzero(reports))
+    _select(model, cells)
+    # That chance moves none of them out of the value's own count.
+    return model.fit(shared_variance=common * len(sizes) / cells.shape[1])
+
+
+def _common_counts(model: "_Model", cells: Indices, least: float) -> Floats:
+    """Rough counts of the few candidates that reach `least`, and 0 for the others."""
+    entered = []
+    for _ in range(min(MOST_COMMON, model.usable // CELLS_TO_SPARE + 1)):
+        candidate = int(model.candidate_z().argmax())
+        is_clear = model.candidate_z()[candidate] > LONE_CELL_Z
+        if not is_clear or model.outside_counts()[candidate] < least:
+            break
+        model.enter(cells[candidate], candidate)
+        entered.append(candidate)
+    counts = np.zeros(len(cells))
+    counts[entered] = model.fit().counts[entered].clip(0)
+    return counts
 
 
 class _Model:
@@ -119,13 +153,17 @@ class _Model:
         """How many times noisier the cells are than randomization alone makes them."""
         return max(1.0, float(self._residual @ self._residual) / max(self.usable - self.size, 1))
 
-    def fit(self) -> Fit:
-        length = self._free_length()
-        counts = self._overlap / length
+    def outside_counts(self) -> Floats:
+        return self._overlap / self._free_length()
+
+    def fit(self, shared_variance: float | Floats = 0.0) -> Fit:
+        """`shared_variance` is noise in a candidate's cells that its true count has too."""
+        length, counts = self._free_length(), self.outside_counts()
         variance = np.where(np.isfinite(length), 1 / length, np.inf)
         inside, rows = list(self._column_of), self._inverse[list(self._column_of.values())]
         counts[inside] = rows @ self._explained
         variance[inside] = (rows**2).sum(axis=1)
+        variance = np.maximum(variance - shared_variance, variance / 100)
         return Fit(counts, variance * (self.excess_noise() if self.size else 1.0))
 
     def _free_length(self) -> Floats:

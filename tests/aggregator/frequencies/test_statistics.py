@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from hubbub_aggregator.decoders.tails import binomial_z, sum_z
-from hubbub_aggregator.frequencies.denoising import Noise, Posterior, denoise
+from hubbub_aggregator.frequencies.denoising import Noise, Posterior
 from hubbub_aggregator.frequencies.mixture import fit_weights
 from hubbub_aggregator.frequencies.significance import significant
 
@@ -43,17 +43,19 @@ def test_mixture_weights_are_those_of_separate_clusters():
     ids=["zipf", "uniform", "two levels"],
 )
 def test_denoising_comes_close_to_an_oracle_that_knows_the_set_of_counts(truth):
-    noisy = truth + 10 * np.random.default_rng(0).normal(size=len(truth))
+    random = np.random.default_rng(0)
+    truth = random.permutation(truth)
+    noisy = truth + 10 * random.normal(size=len(truth))
     known, times = np.unique(truth.round(1), return_counts=True)
     chances = times * stats.norm.pdf(noisy[:, None], known, 10)
     oracle = np.mean((chances @ known / chances.sum(axis=1) - truth) ** 2)
     # The oracle is exact on a uniform list, so a small part of the noise is allowed besides.
-    assert np.mean((denoise(noisy, Noise(100.0)) - truth) ** 2) < 1.1 * oracle + 6
+    assert np.mean((Posterior(noisy, Noise(100.0)).mean() - truth) ** 2) < 1.1 * oracle + 6
 
 
 def test_a_noisier_count_is_trusted_less():
     noisy = np.append(np.random.default_rng(0).normal(size=1000), [8.0, 8.0])
-    means = denoise(noisy, Noise(np.append(np.ones(1001), 64.0)))
+    means = Posterior(noisy, Noise(np.append(np.ones(1001), 64.0))).mean()
     assert means[-2] > 7
     assert means[-1] < 1
 
@@ -63,3 +65,30 @@ def test_pure_noise_is_not_given_more_devices_than_there_are():
     posterior = Posterior(noisy, Noise(10_000.0))
     assert posterior.mean().sum() > 40_000
     assert posterior.mean(total=20_000).sum() == pytest.approx(20_000)
+
+
+def errors_in_order(order_of):
+    """The squared error with the list in some order, and with it shuffled."""
+    random = np.random.default_rng(0)
+    truth = 3000 / np.arange(1, 3001)
+    noisy = truth + 10 * random.normal(size=len(truth))
+    orders = (order_of(truth, noisy, random), random.permutation(len(truth)))
+    return [np.mean((Posterior(noisy[o], Noise(100.0)).mean() - truth[o]) ** 2) for o in orders]
+
+
+def test_a_roughly_ranked_list_gives_sharper_counts():
+    ranked, shuffled = errors_in_order(
+        lambda truth, _, random: np.argsort(-truth * random.lognormal(0, 0.5, len(truth)))
+    )
+    assert ranked < 0.6 * shuffled
+
+
+def test_a_list_sorted_by_its_own_noisy_counts_is_not_believed():
+    circular, shuffled = errors_in_order(lambda _, noisy, __: np.argsort(-noisy))
+    assert circular == pytest.approx(shuffled)
+
+
+def test_a_common_value_at_the_end_of_a_ranked_list_keeps_its_count():
+    noisy = 3000 / np.arange(1, 3001) + 10 * np.random.default_rng(0).normal(size=3000)
+    noisy[-1] = 80
+    assert Posterior(noisy, Noise(100.0)).mean()[-1] > 72
