@@ -15,16 +15,15 @@ from hubbub.kinds.vector import Vector
 from hubbub_aggregator.advice.scenario import MAX_DEVICES
 from hubbub_aggregator.advice.trust import central_stderr
 from hubbub_aggregator.decoders import decoder_for
+from hubbub_aggregator.decoders.hashed import HashedDecoder
+from hubbub_aggregator.decoders.rappor import RapporDecoder
 from hubbub_aggregator.estimation import family
+from hubbub_aggregator.frequencies.counting import frequency_decoder
 from hubbub_aggregator.frequencies.significance import significance_cut
 from hubbub_aggregator.joint.tables import cell_variance
 from hubbub_aggregator.numbers.prediction import mean_variance
 from hubbub_aggregator.results import Z_95
 from hubbub_aggregator.vectors import squared_error
-
-
-class _Counting(Protocol):
-    rare_variance: float
 
 
 class _Discovering(Protocol):
@@ -80,7 +79,14 @@ class CountForecast(Forecast):
 
     @cached_property
     def _variance(self) -> float:
-        return cast(_Counting, decoder_for(self.definition)).rare_variance
+        decoder = frequency_decoder(self.definition)
+        # Where values are hashed, an active device may land in the rare value's bucket.
+        match decoder:
+            case HashedDecoder():
+                return decoder.rare_variance + self.active_share / decoder.family.buckets
+            case RapporDecoder():
+                return decoder.rare_variance + self.active_share / decoder.randomizer.length
+        return decoder.rare_variance
 
     @property
     def _values(self) -> int:

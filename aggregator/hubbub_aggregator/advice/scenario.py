@@ -2,9 +2,9 @@
 
 import json
 from functools import lru_cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
 from hubbub.epsilon import MAX_REPORT_EPSILON, MIN_REPORT_EPSILON
 from hubbub.kinds import Kind, kind_class
@@ -44,14 +44,15 @@ class Scenario(Fleet):
     # The share that should be detectable.
     goal: Annotated[float, Field(ge=1e-9, le=1)] = 0.01
 
-    @model_validator(mode="after")
-    def _domain_fits(self) -> Self:
-        if self.domain is not None:
-            if self.kind not in DOMAINS:
-                raise ValueError(f"only these kinds have a domain: {', '.join(DOMAINS)}")
-            if self.domain > (most := DOMAINS[self.kind][1]):
-                raise ValueError(f"the domain of a {self.kind} may be at most {most:,}")
-        return self
+    @field_validator("domain")
+    @classmethod
+    def _domain_fits(cls, domain: int | None, given: ValidationInfo) -> int | None:
+        if domain is not None and (kind := given.data.get("kind")):
+            if kind not in DOMAINS:
+                raise ValueError(f"only these kinds have one: {', '.join(DOMAINS)}")
+            if domain > (most := DOMAINS[kind][1]):
+                raise ValueError(f"for a {kind}, it may be at most {most:,}")
+        return domain
 
     @property
     def size(self) -> int:

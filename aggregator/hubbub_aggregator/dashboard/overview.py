@@ -112,4 +112,4 @@ def _in_words(epsilon: float, days: int) -> str:
         return f"The observer can become at most {math.ceil(certainty * 1000) / 10:g}% sure."
     if days == 1:
         return "The observer could become all but certain of what happened that day."
-    return "A habit kept up this long could show through. A one-off stays as hidden as before."
+    return "A steady habit could show through. A single day's event stays as hidden as before."

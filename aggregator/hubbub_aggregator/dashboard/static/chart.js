@@ -14,8 +14,9 @@ export const plain = (text) => String(text).replace(/[&<>]/g, (mark) => `&#${mar
 
 const graphemes = new Intl.Segmenter();
 export function shorten(text, length) {
-  const letters = [...graphemes.segment(String(text))].map(({ segment }) => segment);
-  return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : String(text);
+  if (text.length <= length) return text;
+  const letters = [...graphemes.segment(text)].map(({ segment }) => segment);
+  return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : text;
 }
 
 /** In pixels. Plotly can fit margins to labels itself, but draws the whole chart again to do it. */

@@ -21,6 +21,7 @@ export const badge = (text, tone = "") => element("span", { class: `badge ${tone
 export const stack = (...children) => element("div", { class: "stack" }, children);
 export const columns = (...children) => element("div", { class: "columns" }, children);
 export const narrowColumns = (...children) => element("div", { class: "columns narrow" }, children);
+export const withAside = (main, aside) => element("div", { class: "columns aside" }, main, aside);
 export const button = (text, onclick) => element("button", { type: "button", onclick }, text);
 
 export function heading(title, ...lead) {
@@ -50,12 +51,12 @@ export function figures(...items) {
   return element("dl", { class: "figures" }, present(items).map(figure));
 }
 
-/** `cells` maps each column's title to a function of the row; a falsy one drops the column. */
-export function table(label, rows, cells) {
+/** `cells` maps each column's title to a function of the row; a falsy one drops the column. The first `words` hold no numbers. */
+export function table(label, rows, cells, words = 1) {
   const shown = Object.entries(cells).filter(([, cell]) => cell);
-  const titles = shown.map(([title]) => element("th", { scope: "col" }, title));
+  const titles = shown.map(([title], at) => element("th", { scope: "col", class: at < words && "words" }, title));
   const line = (row) =>
-    shown.map(([, cell], at) => (at ? element("td", {}, cell(row)) : element("th", { scope: "row" }, cell(row))));
+    shown.map(([, cell], at) => element(at ? "td" : "th", { scope: !at && "row", class: at < words && "words" }, cell(row)));
   const body = element("tbody", {}, rows.map((row) => element("tr", {}, line(row))));
   return element(
     "div",

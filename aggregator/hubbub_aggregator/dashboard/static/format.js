@@ -7,6 +7,7 @@ export const whole = formatter({ maximumFractionDigits: 0, signDisplay: "negativ
 export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 export const percent = formatter({ style: "percent", maximumSignificantDigits: 3 });
 export const roughly = formatter({ maximumSignificantDigits: 2 });
+export const signed = formatter({ maximumSignificantDigits: 2, signDisplay: "exceptZero" });
 export const roughPercent = formatter({ style: "percent", maximumSignificantDigits: 2 });
 
 /** Three significant digits, or the whole number where that says more. */

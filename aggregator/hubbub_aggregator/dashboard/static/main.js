@@ -51,7 +51,7 @@ async function poll() {
     try {
       await readCounts();
       if (outage.isConnected) show();
-      page.refresh?.();
+      await page.refresh?.();
     } catch {
       if (!outage.isConnected) content.prepend(outage);
     }
@@ -62,7 +62,7 @@ async function poll() {
 async function start() {
   site.plan = await get("v1/overview");
   await readCounts();
-  document.getElementById("plan-name").textContent = site.plan.name;
+  document.getElementById("plan-name").textContent = site.plan.has_truth ? `${site.plan.name} (simulated)` : site.plan.name;
   addPage("/", "Overview", overviewPage);
   navigation.append(element("span", {}, "Metrics"));
   for (const { name } of site.metrics) addPage(metricRoute(name), name, () => metricPage(site, name));

@@ -131,13 +131,13 @@ export function lines(label, given, { height = 300, xaxis, yaxis, format, uprigh
         {
           x,
           y,
-          mode: mode ?? (x.length <= 14 && !dash ? "lines+markers" : "lines"),
+          mode: mode ?? (x.length === 1 || (x.length <= 14 && !dash) ? "lines+markers" : "lines"),
           line: { color, width: dash ? 1.5 : 2.2, dash },
           marker: { color, size: 6 },
           hovertext: y.map((value) => hover([`${name}: ${format(value)}`])),
           hoverinfo: "x+text",
         },
-        truth && { ...truthMarkers(colour, x.length <= 14 ? 8 : 5), x, y: truth },
+        truth && { x, y: truth, mode: "markers", marker: { symbol: "diamond-open", size: x.length <= 14 ? 9 : 5, color }, hoverinfo: "skip" },
       ];
     });
     return {
@@ -151,7 +151,11 @@ export function lines(label, given, { height = 300, xaxis, yaxis, format, uprigh
   });
   const key = ({ name, colour, dash, mode }) => ({ name: shorten(name, 40), colour, shape: dash ?? (mode === "markers" ? "" : "solid") });
   return [
-    legend(series.map(key), upright && { name: upright.name, colour: "muted", shape: "dot" }, known(series, "truth") && TRUTH_KEY),
+    legend(
+      series.map(key),
+      upright && { name: upright.name, colour: "muted", shape: "dot" },
+      known(series, "truth") && { name: "Truth", colour: "muted", shape: "diamond open" },
+    ),
     plot,
   ];
 }

@@ -18,7 +18,6 @@ export function sourceFor(site, name, filters, signal) {
     filters,
     days: metric.days.map(({ day }) => day).filter(selected),
     get: (view, changes) => get(metricPath(name, view), { ...filters, ...changes }, signal),
-    getUnfiltered: (view) => get(metricPath(name, view), {}, signal),
 
     /** The simulator's answers to `question`, or null for a real fleet. */
     async truth(question, changes) {

@@ -3,12 +3,12 @@
 import { address, metricPath } from "../api.js";
 import { form, select } from "../controls.js";
 import { badge, card, element, figures, heading, link, muted, state } from "../dom.js";
-import { chanceOfFailure, compact, epsilon, interval, longDay, plural, roughPercent, whole } from "../format.js";
+import { chanceOfFailure, compact, epsilon, interval, longDay, percent, plural, whole } from "../format.js";
 import { region } from "../region.js";
 import { describe, sourceFor } from "../source.js";
 import { counted } from "../views/counted.js";
 import { joint } from "../views/joint.js";
-import { learningCurve } from "../views/learning.js";
+import { learning } from "../views/learning.js";
 import { number } from "../views/number.js";
 import { vector } from "../views/vector.js";
 
@@ -32,11 +32,11 @@ function tooFew(site, { reports }, metric) {
 
 function headline(estimates, ownFigures) {
   const { reports, active, shuffle } = estimates;
-  const ofReports = (count) => roughPercent(count / reports);
+  const ofReports = (count) => percent(count / reports);
   return figures(
     ownFigures,
     { label: "Reports", value: compact(reports), note: `${epsilon(estimates.epsilon)} each` },
-    active && { label: "Active", value: ofReports(active.count), note: `${interval(active, compact)} reports` },
+    active && { label: "Active", value: ofReports(active.count), note: interval(active, ofReports) },
     shuffle && { label: "After shuffling", value: epsilon(shuffle.epsilon), note: "against the analyst" },
   );
 }
@@ -67,12 +67,12 @@ export function metricPage(site, name) {
   const main = region(async (signal, quietly) => {
     const source = sourceFor(site, name, filters.values(), signal);
     csv.href = address(metricPath(name, "estimates"), { ...source.filters, top: 0, format: "csv" });
-    const [found, curve] = await Promise.all([source.get("estimates"), learningCurve(source)]);
-    if (!found.enough_data) return [curve, tooFew(site, found, source.metric)];
+    const found = await source.get("estimates");
+    if (!found.enough_data) return tooFew(site, found, source.metric);
     const content = await view.main(found, source);
     estimates = found;
     if (view.more) more.load(quietly);
-    return [headline(found, view.figures?.(found)), curve, content, view.more && more.node, amplification(found)];
+    return [headline(found, view.figures?.(found)), content, view.more && more.node, amplification(found)];
   }, () => [describe(site, name).days, site.truth]);
 
   const dayOptions = (blank) => [["", blank], ...describe(site, name).days.map(({ day }) => [day, longDay(day)])];
@@ -84,13 +84,15 @@ export function metricPage(site, name) {
   const csv = element("a", { class: "button", download: `${name}.csv` }, "Download CSV");
   const filters = form([from, to, segments, top], () => main.load(), { actions: csv });
 
+  const model = metric.rounds ? learning(name) : null;
   main.load();
   const tags = [metric.kind, metric.mechanism, `${metric.category} budget`, metric.shuffled && "shuffled"];
   return {
-    nodes: [heading(name, tags.map((tag) => tag && badge(tag, "plain"))), filters.node, main.node],
+    nodes: [heading(name, tags.map((tag) => tag && badge(tag, "plain"))), model?.node, filters.node, main.node],
     refresh() {
       for (const days of [from, to]) days.offer(dayOptions("").slice(1));
       if (!more.resting()) main.refresh();
+      return model?.refresh();
     },
   };
 }

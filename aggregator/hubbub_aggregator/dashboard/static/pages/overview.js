@@ -1,5 +1,5 @@
 import { legend, seriesColour } from "../chart.js";
-import { badge, card, columns, element, figures, heading, link, muted, state, table } from "../dom.js";
+import { badge, card, columns, element, figures, heading, link, muted, notice, state, table } from "../dom.js";
 import { amount, chanceOfFailure, compact, epsilon, longDay, plural, roughPercent, sum, whole } from "../format.js";
 import { uprightBars } from "../plots.js";
 import { region } from "../region.js";
@@ -25,10 +25,12 @@ function traffic({ plan, metrics }) {
   }
   const latest = days.at(-1);
   const bars = days.map(({ day, reports }) => ({ x: day, value: reports, details: [longDay(day), plural(reports, "report")] }));
-  const daysWith = (metric) => metric.days.filter(({ reports }) => reports).length;
+  const total = (key) => sum(metrics.map((metric) => metric[key]));
+  const [pending, quarantined] = [total("pending"), total("quarantined")];
   return [
+    quarantined > 0 && notice("warning", `${plural(quarantined, "report")} could not be counted`, "The aggregator set them aside, and its log says why."),
     figures(
-      { label: "Reports", value: compact(sum(days.map(({ reports }) => reports))), note: "all of them randomized" },
+      { label: "Reports", value: compact(total("reports")), note: pending ? `${compact(pending)} more being counted` : "all of them randomized" },
       { label: "Latest day", value: compact(latest.reports), note: longDay(latest.day) },
       { label: "Days with reports", value: whole(days.length), note: `kept for ${plural(plan.retention_days, "day")}` },
       { label: "Daily budget", value: epsilon(plan.daily_epsilon), note: "all categories together" },
@@ -47,12 +49,12 @@ function traffic({ plan, metrics }) {
       null,
       table("Metrics", metrics, {
         Metric: ({ name }) => metricLink(name),
-        Reports: ({ reports }) => (reports < plan.min_reports ? [badge("not enough data", "warning"), " ", whole(reports)] : whole(reports)),
-        Days: (metric) => whole(daysWith(metric)),
         Kind: ({ kind }) => kind,
-        Mechanism: ({ mechanism }) => mechanism,
+        Mechanism: ({ mechanism, shuffled }) => [mechanism, " ", shuffled && badge("shuffled")],
+        Reports: ({ reports }) => [reports < plan.min_reports && badge("not enough data", "warning"), " ", whole(reports)],
+        Days: (metric) => whole(metric.days.length),
         "ε a report": (metric) => amount(metric.epsilon),
-      }),
+      }, 3),
     ),
   ];
 }
@@ -74,7 +76,7 @@ function budget({ name, daily_epsilon, reports_per_day, tiers, metrics, losses }
   ];
   return card(
     name,
-    `${epsilon(daily_epsilon)} a day, spent on ${plural(reports_per_day, "report")}, each about a metric drawn by chance.${stricter}`,
+    `${epsilon(daily_epsilon)} a day, spent on ${plural(reports_per_day, "report")}.${stricter} Each metric's chance:`,
     element("div", { class: "split" }, metrics.map(part)),
     legend(metrics.map(entry)),
     element("dl", { class: "losses" }, losses.map(loss)),
@@ -82,7 +84,7 @@ function budget({ name, daily_epsilon, reports_per_day, tiers, metrics, losses }
 }
 
 export function overviewPage(site) {
-  const results = region(async () => traffic(site), () => site.metrics.map(({ days }) => days));
+  const results = region(async () => traffic(site), () => site.metrics);
   results.load();
   return {
     nodes: [

@@ -1,7 +1,7 @@
 // Flags, choices, emoji and text: a ranking, segments side by side, what is rising, and series.
 
-import { card, columns, element, foldedTable, muted, narrowColumns, stack, state, table } from "../dom.js";
-import { amount, interval, percent, plural, roughPercent, shortDay, whole } from "../format.js";
+import { badge, card, element, foldedTable, muted, narrowColumns, state, table } from "../dom.js";
+import { interval, percent, plural, roughPercent, shortDay, signed, whole } from "../format.js";
 import { barLegend, lines, rankedBars, reachOf } from "../plots.js";
 
 const SEGMENTS_SHOWN = 12;
@@ -13,17 +13,19 @@ const floorShare = ({ noise_floor, active }) => (noise_floor && active?.count ? 
 
 async function bars({ estimates }, source, changes) {
   const truth = await source.truth({ values: estimates.map(({ value }) => value) }, changes);
+  // A cut string stands for all that begin so, which the truth does not add up.
+  const trueShare = (at) => (estimates[at].cut ? null : truth?.values[at]);
   return estimates.map((row, at) => ({
     ...shareRange(row),
     row,
     label: row.value,
     value: row.share,
-    truth: truth?.values[at],
+    truth: trueShare(at),
     faint: !row.significant,
     details: [
       `${percent(row.share)} (${interval(shareRange(row), percent)})`,
       `${whole(row.count)} device-days${row.significant ? "" : ", not significant"}`,
-      truth && `Truth: ${percent(truth.values[at])}`,
+      trueShare(at) != null && `Truth: ${percent(trueShare(at))}`,
     ],
   }));
 }
@@ -42,13 +44,14 @@ async function main(estimates, source) {
   const twins = ({ row }) => row.indistinguishable_from?.length > 0;
   return card(
     title,
-    "The share of active device-days on which each was the one reported. It is not a share of events.",
+    "Share of active device-days, not of events.",
     rankedBars(title, rows, { floor: floorShare(estimates) }),
+    rows.some(({ row }) => row.cut) && muted("A string that ends in … is the start of longer ones."),
     rows.filter(twins).map(({ row }) => muted(`${row.value} cannot be told from ${row.indistinguishable_from.join(", ")}.`)),
     foldedTable(title, rows, {
       Value: ({ label }) => label,
       Share: ({ value }) => percent(value),
-      "True share": rows[0].truth != null && (({ truth }) => percent(truth)),
+      "True share": rows.some(({ truth }) => truth != null) && (({ truth }) => percent(truth)),
       Count: ({ row }) => whole(row.count),
       "95% interval": ({ row }) => interval(row),
       Significant: ({ faint }) => (faint ? "no" : "yes"),
@@ -84,19 +87,17 @@ async function sideBySide(source, segment, values) {
 async function trends(source) {
   const { rising, falling, since } = await source.get("trends", { top: 6 });
   if (!since) return null;
-  const changes = (title, rows) =>
-    stack(rows.length
-      ? table(title, rows, {
-        [title]: ({ value }) => value,
-        Before: ({ previous_share }) => percent(previous_share),
-        Now: ({ share }) => percent(share),
-        Points: ({ change }) => `${change > 0 ? "+" : ""}${amount(change * 100)}`,
-      })
-      : muted(`Nothing is ${title.toLowerCase()} by more than noise.`));
+  const rows = [...rising, ...falling];
   return card(
     "Rising and falling",
-    `Since ${shortDay(since)}, against the days before. Significant changes only.`,
-    columns(changes("Rising", rising), changes("Falling", falling)),
+    `Since ${shortDay(since)}, against the days before. ${rows.length ? "Significant changes only." : "Nothing has changed by more than noise."}`,
+    rows.length > 0 && table("Rising and falling", rows, {
+      Value: ({ value }) => value,
+      Trend: ({ change }) => (change > 0 ? badge("▲ rising", "good") : badge("▼ falling", "bad")),
+      Before: ({ previous_share }) => percent(previous_share),
+      Now: ({ share }) => percent(share),
+      "Change, 95% interval": (row) => `${interval(row, (change) => signed(change * 100))} points`,
+    }, 2),
   );
 }
 

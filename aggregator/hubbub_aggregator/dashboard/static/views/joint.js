@@ -1,7 +1,7 @@
 // A few attributes together: each alone as bars, and each pair as a shaded table.
 
 import { card, columns, element, foldedTable, narrowColumns, table } from "../dom.js";
-import { interval, percent, roughPercent } from "../format.js";
+import { interval, percent } from "../format.js";
 import { barLegend, rankedBars, reachOf } from "../plots.js";
 
 // The darkest cell stays light enough for its text to be read.
@@ -24,11 +24,11 @@ function pair({ fields: [down, across], cells }) {
   const shaded = (row, column) => {
     const cell = cells.find(({ values }) => values[0] === row && values[1] === column);
     const background = `color-mix(in srgb, var(--bar) ${(DEEPEST_SHADE * cell.share) / largest}%, var(--page))`;
-    const notes = [interval(cell, roughPercent), cell.truth != null && `truth ${percent(cell.truth)}`];
+    const notes = [interval(cell, percent), cell.truth != null && `truth ${percent(cell.truth)}`];
     return element("div", { class: "cell", style: { background } }, percent(cell.share), notes.map((note) => note && element("small", {}, note)));
   };
   const grid = table(`${down} by ${across}`, valuesOf(0), {
-    [`${down} ↓`]: (row) => row,
+    [`${down} ↓ ${across} →`]: (row) => row,
     ...Object.fromEntries(valuesOf(1).map((column) => [`${column} `, (row) => shaded(row, column)])),
   });
   grid.classList.add("shaded");

@@ -1,6 +1,6 @@
 // A number: its mean, histogram and quantiles, and the mean day by day.
 
-import { card, foldedTable, table } from "../dom.js";
+import { card, foldedTable, table, withAside } from "../dom.js";
 import { amount, interval, percent, roughPercent } from "../format.js";
 import { lines, uprightBars } from "../plots.js";
 
@@ -27,7 +27,7 @@ async function main({ histogram, quantiles, unit }, source) {
       details: [`${range} ${unit}`, `${percent(bin.share)} (${interval(shares, percent)})`],
     };
   });
-  return [
+  return withAside(
     card(
       "Distribution",
       "Share of active device-days. Values outside the plan's range count at its ends.",
@@ -49,7 +49,7 @@ async function main({ histogram, quantiles, unit }, source) {
         Truth: truth && ((row) => amount(row.truth)),
       }),
     ),
-  ];
+  );
 }
 
 async function more(_, source) {
@@ -62,7 +62,7 @@ async function more(_, source) {
   return card(
     "Mean, day by day",
     "With a 95% band.",
-    lines("Mean day by day", [mean], { height: 240, xaxis: { days }, format: amount }),
+    lines("Mean day by day", [mean], { height: 240, xaxis: { days }, yaxis: { tickformat: ",~r" }, format: amount }),
     foldedTable("Mean day by day", points, { Day: ({ day }) => day, Mean: ({ value }) => amount(value), "95% interval": (row) => interval(row, amount) }),
   );
 }
