@@ -6,7 +6,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import ExitStack
 from itertools import chain, islice
 from typing import Self, TypeVar
@@ -21,6 +21,7 @@ TASKS_IN_FLIGHT_PER_WORKER = 2
 # Each process takes about 100 MB, and one caller cannot keep more of them busy.
 MAX_PROCESSES = 8
 CLUSTER_TIMEOUT_SECONDS = 20
+_KILLED = "a worker process was killed before it finished, most likely for lack of memory"
 
 
 class Workers:
@@ -34,7 +35,7 @@ class Workers:
         self._scheduler = scheduler
         self._executor: Executor | None = None
         self._resources = ExitStack()
-        self._lost_worker: type[Exception] = BrokenExecutor
+        self._causes: dict[type[Exception], str] = {BrokenExecutor: _KILLED}
 
     def __enter__(self) -> Self:
         return self
@@ -60,10 +61,9 @@ class Workers:
                     yield in_flight.popleft().result()
             while in_flight:
                 yield in_flight.popleft().result()
-        except self._lost_worker as error:
-            raise HubbubError(
-                "a worker process was killed before it finished, most likely for lack of memory"
-            ) from error
+        except tuple(self._causes) as error:
+            cause = next(text for kind, text in self._causes.items() if isinstance(error, kind))
+            raise HubbubError(cause) from error
         finally:
             for future in in_flight:
                 future.cancel()
@@ -81,6 +81,7 @@ class Workers:
     def _join(self, scheduler: str) -> Executor:
         try:
             from distributed import Client, KilledWorker
+            from distributed.client import ClosedClientError
         except ModuleNotFoundError as error:
             raise HubbubError("--scheduler needs Dask: pip install 'hubbub[dask]'") from error
         try:
@@ -93,7 +94,8 @@ class Workers:
         except TimeoutError as error:
             raise HubbubError(f"the Dask scheduler at {scheduler} has no workers") from error
         self.count = sum(client.nthreads().values())
-        self._lost_worker = KilledWorker
+        lost = f"lost the connection to the Dask scheduler at {scheduler}"
+        self._causes = {KilledWorker: _KILLED, CancelledError: lost, ClosedClientError: lost}
         # Impure, or Dask would hash every argument and merge tasks that look alike.
         executor: Executor = client.get_executor(pure=False)
         return executor

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -14,6 +15,7 @@ from hubbub_sim.scoring import Figure, Score
 from hubbub_sim.simulation import Outcome
 
 SDK_DEVICES = 10
+LOG_SECONDS = 5
 
 devices_option = click.option(
     "--devices", type=click.IntRange(1, 10**10), default=1_000_000, help="The size of the fleet."
@@ -25,20 +27,24 @@ days_option = click.option(
 
 @contextmanager
 def progress_bar(devices: int, days: int) -> Iterator[Callable[[float], None]]:
-    with tqdm(
-        desc=f"{devices:,} devices × {days} days",
-        total=1.0,
-        bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
-        mininterval=0.2 if sys.stderr.isatty() else 5,
-    ) as bar:
+    """A bar on a terminal. A log, which shows only whole lines, gets one now and then."""
+    title = f"{devices:,} devices × {days} day{'s' * (days > 1)}"
+    layout = "{l_bar}{bar}| {elapsed}<{remaining}"
+    logged_at = time.monotonic()
+    with tqdm(desc=title, total=1.0, bar_format=layout, disable=None) as bar:
 
         def advance(done: float) -> None:
+            nonlocal logged_at
             bar.update(done - bar.n)
-            if done >= 1:
+            if not sys.stderr.isatty() and (
+                done == 1 or time.monotonic() > logged_at + LOG_SECONDS
+            ):
+                logged_at = time.monotonic()
+                note(f"{title}: {int(100 * done)}%")
+            if done == 1:
                 bar.close()
 
         yield advance
-        advance(1.0)
 
 
 def on_stop_signals(action: Callable[[], None]) -> None:

@@ -74,9 +74,10 @@ class Simulation:
         self.book = TruthBook(fleet, truth_path, f"{self.seed}-{fleet.devices}-{self._first}")
 
     def run(self, progress: Callable[[float], object] = lambda done: None) -> None:
-        """Send every day in full. `progress` is told the share that is done, from 0 to 1."""
+        """Send every day in full. `progress` is told the share that is done: 1 only at the end."""
         with self._workers() as workers, self._sdk_devices() as devices:
             self._backfill(self._days, workers, devices, progress)
+        progress(1.0)
 
     def live(self, progress: Callable[[float], object] = lambda done: None) -> None:
         """Send the days before today, then keep pace with the clock until the pipeline's `stop`."""
@@ -149,8 +150,8 @@ class Simulation:
             for batch in self._pipeline.send(batches, workers):
                 self.book.add(batch.metric, batch.day, batch.segment, batch.indices, batch.counts)
                 self._reports["dishonest" if batch.attack else "crowd"] += batch.size
-                done += batch.size
                 progress(done / total)
+                done += batch.size
             if devices:
                 devices.live(day, self.book)
         finally:

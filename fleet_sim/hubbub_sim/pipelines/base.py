@@ -1,6 +1,7 @@
 """What the simulator needs from whatever takes its reports."""
 
 import datetime
+import logging
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -16,6 +17,8 @@ from hubbub_aggregator.executors import Workers
 from hubbub_sim.crowd import Batch
 
 Result = TypeVar("Result")
+
+logger = logging.getLogger(__name__)
 
 # Long enough for a database to restart.
 PATIENCE_SECONDS = 120.0
@@ -65,6 +68,8 @@ class Pipeline(ABC):
         while (problem := attempt()) is not None:
             if time.monotonic() > deadline:
                 raise HubbubError(f"gave up after {self.patience:g} seconds: {problem}")
+            if pause == _FIRST_PAUSE_SECONDS:
+                logger.warning("%s Trying again.", problem)
             self.pause(pause)
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
