@@ -46,6 +46,12 @@ _POOL_DEVICES = 200_000
 @click.option(
     "--seed", type=click.IntRange(min=0), default=Course.seed, help="Picks the task and the fleet."
 )
+@click.option(
+    "--stale-share",
+    type=click.FloatRange(0, 1, max_open=True),
+    default=Course.stale_share,
+    help="Of the updates, those that arrive a round late.",
+)
 @click.option("--serve", is_flag=True, help="Keep the dashboard up afterwards, until Ctrl-C.")
 @click.option(
     "--aggregator-port",
@@ -61,6 +67,7 @@ def command(
     epsilon: float,
     mechanism: str,
     seed: int,
+    stale_share: float,
     serve: bool,
     aggregator_port: int,
     scheduler: str | None,
@@ -71,7 +78,7 @@ def command(
     Prints its top-3 accuracy on held-out devices after each round, beside popularity alone,
     central DP-SGD at the same epsilon, and no privacy.
     """
-    course = Course(devices, rounds, epsilon, mechanism, seed)
+    course = Course(devices, rounds, epsilon, mechanism, seed, stale_share)
     # So that the services are stopped and the folder is removed, as on Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (

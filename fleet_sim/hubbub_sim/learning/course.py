@@ -11,8 +11,6 @@ from hubbub_sim.learning.task import MODEL_SIZE
 METRIC = "next_emoji"
 # Just under the usual length of a device's gradient: a shorter vector wastes part of its report.
 CLIP = 0.3
-# The updates that arrive only after their round has ended.
-LATE_SHARE = 0.1
 
 # Both were tuned on the task of seed 0. Beyond the second, steps overshoot even without noise.
 _RATE_SCALE = 24.5
@@ -43,15 +41,19 @@ class Course:
     epsilon: float = 4.0
     mechanism: str = "privunit"
     seed: int = 1
+    # Of the updates, those that arrive only after their round has ended.
+    stale_share: float = 0.1
 
     def __post_init__(self) -> None:
         if self.devices < self.rounds:
             raise HubbubError(f"{self.rounds} rounds need at least {self.rounds} devices")
+        if not 0 <= self.stale_share < 1:
+            raise HubbubError("the share of stale updates must be at least 0, and below 1")
 
     @property
     def on_time(self) -> int:
         """The devices of each round whose updates its step waits for."""
-        late = int(self.devices * LATE_SHARE) if self.rounds > 1 else 0
+        late = int(self.devices * self.stale_share) if self.rounds > 1 else 0
         return max(1, (self.devices - late) // self.rounds)
 
     def late(self, version: int) -> int:
