@@ -13,7 +13,7 @@ from hubbub_aggregator.service.access import ReadGuard
 from hubbub_aggregator.service.aggregator import Aggregator
 from hubbub_aggregator.service.settings import AggregatorSettings
 from hubbub_store import Database
-from hubbub_store.serving import Clock, service_app
+from hubbub_store.serving import Clock, refusal_responses, service_app
 
 
 def create_app(
@@ -37,5 +37,7 @@ def create_app(
     app.include_router(estimates.router(aggregator))
     app.include_router(listing.router(aggregator))
     app.include_router(learning_router(plan, database, trainer))
-    app.include_router(dashboard_router(plan, settings.truth))
+    app.include_router(
+        dashboard_router(plan, settings.truth), responses=refusal_responses(401, 403, 422)
+    )
     return app

@@ -34,7 +34,7 @@ class Parameters(BaseModel):
     first: Day | None = Field(None, alias="from", description="The first UTC day to include.")
     last: Day | None = Field(None, alias="to", description="The last UTC day to include.")
     top: int = Field(100, ge=0, le=10**9, description="How many values to list; 0 lists all.")
-    format: Literal["json", "csv"] = "json"
+    format: Annotated[Literal["json", "csv"], BeforeValidator(str.lower)] = "json"
 
     def selection(
         self, query: Iterable[tuple[str, str]], plan: Plan, metric: Metric, holdings: Holdings

@@ -38,7 +38,7 @@ def migrate(connection: Connection, schema: Schema) -> str:
     """Upgrade within the caller's write transaction, and return the revision reached."""
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
-    config = _config(connection, schema)
+    config = alembic_config(connection, schema)
     scripts = ScriptDirectory.from_config(config)
     found = MigrationContext.configure(
         connection, opts={"version_table": schema.version_table}
@@ -61,7 +61,7 @@ def migrate(connection: Connection, schema: Schema) -> str:
     return head
 
 
-def _config(connection: Connection, schema: Schema) -> Config:
+def alembic_config(connection: Connection, schema: Schema) -> Config:
     config = Config(attributes={"connection": connection, "version_table": schema.version_table})
     config.set_main_option("path_separator", "os")
     for option, path in (("script_location", _FOLDER), ("version_locations", schema.versions)):

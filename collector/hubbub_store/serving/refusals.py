@@ -74,7 +74,7 @@ def _as_refused(error: Exception) -> Refused:
         case RequestValidationError():
             first = error.errors()[0]
             # Past the parameter's own name, a location can hold keys that the sender wrote.
-            where = first["loc"][0] if first["loc"][0] == "body" else first["loc"][1]
+            where = first["loc"][0] if first["loc"][0] == "body" else first["loc"][:2][-1]
             return Refused(422, "bad_parameter", f"{where}: {first['msg']}.")
         case HTTPException():
             reason = HTTPStatus(error.status_code).name.lower()

@@ -31,15 +31,15 @@ def serve(
     app: FastAPI, host: str, port: int, trusted_proxies: Sequence[str] = LOOPBACK_PROXIES
 ) -> None:
     """Serve until SIGINT or SIGTERM, then answer the requests in hand and return."""
-    logging.basicConfig(format="%(levelname)s: %(message)s")
     server = _server(app, trusted_proxies)
-    _allow_open_files(2 * MAX_CONNECTIONS)
-    # What start-up made lives for ever, and walking through it stalls requests.
-    gc.freeze()
-    # Once drained, uvicorn raises the signal again for the handler that it found in place.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, server.handle_exit)
     with _listen(host, port) as listener:
+        logging.basicConfig(format="%(levelname)s: %(message)s")
+        _allow_open_files(2 * MAX_CONNECTIONS)
+        # What start-up made lives for ever, and walking through it stalls requests.
+        gc.freeze()
+        # Once drained, uvicorn raises the signal again for the handler that it found in place.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, server.handle_exit)
         print(f"{app.title} listening on {_url(listener)}", file=sys.stderr, flush=True)
         server.run([listener])
 
