@@ -105,7 +105,10 @@ def ask(server, http, name):
         "First, one segment": f"{root}/estimates?region={REGIONS[0]}",
         "First series": f"{root}/series",
     }
-    row = {column: f"{seconds(http, path):.2f} s" for column, path in firsts.items()}
+    row = {}
+    for column, path in firsts.items():
+        cpu = server.cpu_seconds()
+        row[column] = f"{seconds(http, path):.2f} s ({server.cpu_seconds() - cpu:.2f} of CPU)"
     runs = [
         [
             saturate(server, lambda path=path: request("GET", path), 1, 0.5)

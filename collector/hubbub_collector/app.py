@@ -28,7 +28,7 @@ def create_app(
         jobs=[Job("definitions", DEFINITIONS_SECONDS, collector.known.refresh)],
         closers=[collector.commits.close],
     )
-    reports.add_route(app, collector)
+    app.include_router(reports.router(collector))
     app.include_router(outline.router(plan))
     app.include_router(batches.router(collector))
     app.include_router(models.router(plan, database))

@@ -1,15 +1,17 @@
 """POST /v1/reports."""
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from hubbub.wire import REPORTS_PATH, Acknowledgement, Envelope
 from hubbub_collector.collector import Collector
-from hubbub_store.serving import Refused, add_shortcut, json_body_schema, parse, refusal_responses
+from hubbub_store.serving import Refused, json_body_schema, parse, refusal_responses, shortcut
 from hubbub_store.serving.entrance import relay_token_required
 from hubbub_store.uploads import Upload
 
 
-def add_route(app: FastAPI, collector: Collector) -> None:
+def router(collector: Collector) -> APIRouter:
+    routes = APIRouter(tags=["reports"])
+
     async def take(body: bytes, is_relay: bool) -> Acknowledgement:
         envelope = parse(Envelope, body)
         admission = collector.admission
@@ -23,16 +25,16 @@ def add_route(app: FastAPI, collector: Collector) -> None:
         upload = Upload(bytes.fromhex(envelope.id), key, reports, envelope.reports)
         return await collector.accept(upload)
 
-    @app.post(
+    @routes.post(
         REPORTS_PATH,
-        tags=["reports"],
         response_model=Acknowledgement,
         responses=refusal_responses(400, 401, 403, 408, 413, 422, 429, 503),
         openapi_extra=json_body_schema(Envelope),
     )
+    @shortcut
     async def post_reports(request: Request) -> Response:
         """Store an envelope. A 200 follows a durable commit; a repeat is counted once."""
         acknowledgement = await collector.entrance.receive(request, take)
         return Response(acknowledgement.to_json(), media_type="application/json")
 
-    add_shortcut(app, REPORTS_PATH, post_reports)
+    return routes

@@ -25,7 +25,14 @@ from hubbub_aggregator.service.parameters import (
 )
 from hubbub_aggregator.service.results import DailyEstimates, DatedTrends
 from hubbub_aggregator.vectors import VectorEstimates
-from hubbub_store.serving import Refused, json_body_schema, parse, read_body, refusal_responses
+from hubbub_store.serving import (
+    Refused,
+    json_body_schema,
+    parse,
+    read_body,
+    refusal_responses,
+    shortcut,
+)
 
 # Lists up to this long are cut from one cached estimate, so changing `top` costs nothing.
 SHARED_TOP = 1000
@@ -112,6 +119,7 @@ def router(aggregator: Aggregator) -> APIRouter:
         "/estimates",
         response_model=FrequencyEstimates | NumberEstimates | JointEstimates | VectorEstimates,
     )
+    @shortcut
     async def estimates(
         request: Request, name: str, parameters: Annotated[EstimateParameters, Query()]
     ) -> Response:
@@ -123,6 +131,7 @@ def router(aggregator: Aggregator) -> APIRouter:
         return await asking.respond(answer, _largest)
 
     @routes.get("/heavy-hitters", response_model=FrequencyEstimates)
+    @shortcut
     async def heavy_hitters(
         request: Request, name: str, parameters: Annotated[Parameters, Query()]
     ) -> Response:
@@ -132,6 +141,7 @@ def router(aggregator: Aggregator) -> APIRouter:
         return await asking.respond(await asking.estimates(parameters.top), _significant)
 
     @routes.get("/series", response_model=Series | NumberSeries | DailyEstimates)
+    @shortcut
     async def series(
         request: Request, name: str, parameters: Annotated[SeriesParameters, Query()]
     ) -> Response:
@@ -147,6 +157,7 @@ def router(aggregator: Aggregator) -> APIRouter:
         return await asking.respond(answer)
 
     @routes.get("/trends", response_model=DatedTrends)
+    @shortcut
     async def trends(
         request: Request, name: str, parameters: Annotated[Parameters, Query()]
     ) -> Response:

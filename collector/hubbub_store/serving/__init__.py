@@ -8,7 +8,7 @@ from hubbub_store.serving.jobs import Job
 from hubbub_store.serving.rate_limit import RateLimiter
 from hubbub_store.serving.refusals import Refused, overloaded, refusal_responses
 from hubbub_store.serving.server import is_loopback, running, serve
-from hubbub_store.serving.shortcut import add_shortcut
+from hubbub_store.serving.shortcut import shortcut
 from hubbub_store.serving.tokens import has_token
 
 __all__ = [
@@ -17,7 +17,6 @@ __all__ = [
     "Job",
     "RateLimiter",
     "Refused",
-    "add_shortcut",
     "has_token",
     "is_loopback",
     "json_body_schema",
@@ -28,5 +27,6 @@ __all__ = [
     "running",
     "serve",
     "service_app",
+    "shortcut",
     "utc_today",
 ]

@@ -18,6 +18,7 @@ from prometheus_client import (
 from hubbub_store.database import Database
 from hubbub_store.serving.jobs import Job, running_jobs
 from hubbub_store.serving.refusals import answer_errors_with_refusals, refusal_responses
+from hubbub_store.serving.shortcut import take_shortcuts
 
 # How long a deleted payload, or the order of receipts, can stay in SQLite's log.
 SCRUB_SECONDS = 10
@@ -60,6 +61,7 @@ def service_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     answer_errors_with_refusals(app, registry)
+    take_shortcuts(app)
 
     @app.get("/healthz", tags=["service"])
     async def healthz() -> dict[str, str]:
