@@ -87,11 +87,11 @@ class RecordingClient(Client):
             raise
 
     def record(self, metric: str, value: object) -> None:
-        event = self.plan.metric(metric).kind.canonical(value)
-        if event is None:
-            kind = self.plan.metrics[metric].kind.name
-            raise HubbubError(f'this {type(value).__name__} is no valid {kind} for "{metric}"')
-        if self.consent:
+        kind = self.plan.metric(metric).kind
+        event = kind.canonical(value)
+        if event is None and not kind.ignores(value):
+            raise HubbubError(f'this {type(value).__name__} is no valid {kind.name} for "{metric}"')
+        if event is not None and self.consent:
             self._events[metric].append(event)
         super().record(metric, value)
 

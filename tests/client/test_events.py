@@ -101,6 +101,15 @@ def test_bad_steps_are_dropped_or_clamped_and_counted(app):
     assert recorded('kind = "number"\nmin = 0\nmax = 30000', -5, 1e308) == [0, 30000]
 
 
+def test_an_ignored_string_is_neither_an_event_nor_a_fault(app):
+    keys = 'kind = "text"\ndiscover = true\nignore = ["the"]'
+    app.plan = device_plan(metric=keys)
+    client = app.start()
+    client.record("m", "The")
+    assert client.diagnostics().invalid == {}
+    assert recorded(keys, "The", "news") == ["news"]
+
+
 def recorded(keys, *values):
     with RecordingClient(parse_plan(device_plan(metric=keys))) as client:
         for value in values:

@@ -113,6 +113,8 @@ class Client:
             if (event := canonical(value)) is not None:
                 add(self._clock(), event)
                 return
+            if self.plan.metrics[metric].kind.ignores(value):
+                return
         except Exception:
             # The value's own methods may raise anything, and may quote it.
             pass
