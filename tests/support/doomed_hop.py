@@ -14,7 +14,14 @@ from hubbub_store import Database
 
 # Each life then starts without importing everything anew.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PRELOAD = ["hubbub_cli.commands.shuffler", "hubbub_cli.commands.collector"]
+_PRELOAD = [
+    *(f"hubbub_cli.commands.{name}" for name in ("shuffler", "collector")),
+    "httpcore",
+    "psycopg",
+    "pydantic.v1",
+    "pytest",
+    "uvloop",
+]
 
 
 class DoomedHop:

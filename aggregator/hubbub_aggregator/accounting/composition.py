@@ -3,6 +3,7 @@
 That package takes over a second to import, so it is loaded only when something is composed.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,10 @@ import numpy as np
 from hubbub.errors import HubbubError
 from hubbub_aggregator.accounting import limits
 from hubbub_aggregator.accounting.positive_part import Floats
+
+# The library raises an FFT to the power of the repeats, and its rounding can hide this much of
+# delta for each: ten times the most seen against the exact binomial sum.
+_ROUNDING_PER_REPEAT = 5e-16
 
 
 def composed_epsilon(
@@ -50,6 +55,10 @@ def composed_profile_epsilon(step: float, deltas: Floats, repeats: int, delta: f
 
 
 def _epsilon_of_repeats(one_report: Any, repeats: int, delta: float) -> float:
-    # Near a loss of 709 the library's e^loss overflows; callers then fall back on the plain sum.
+    """Infinite where the library cannot tell; callers then fall back on the plain sum."""
+    delta -= _ROUNDING_PER_REPEAT * repeats
+    if delta <= 0:
+        return math.inf
+    # Near a loss of 709 the library's e^loss overflows.
     with np.errstate(over="ignore"):
         return float(one_report.self_compose(repeats).get_epsilon_for_delta(delta))

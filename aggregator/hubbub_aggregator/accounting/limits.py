@@ -5,7 +5,7 @@ from hubbub.errors import HubbubError
 MAX_EPSILON = 30.0
 MIN_EPSILON = 1e-6
 MIN_DELTA = 1e-30
-# Composition convolves without tilting, so its rounding noise is near 1e-15.
+# Composition convolves without tilting, so rounding noise would swamp a smaller one.
 MIN_COMPOSED_DELTA = 1e-12
 MAX_DEVICES = 10**10
 MAX_REPEATS = 100_000

@@ -17,13 +17,17 @@ def test_a_month_a_quarter_and_a_year(epsilon, expected):
     assert composed == pytest.approx(expected, rel=2e-4)
 
 
-@pytest.mark.parametrize(("epsilon", "days"), [(0.3, 50), (4, 178), (2, 1000), (0.01, 100_000)])
-def test_never_below_repeated_randomized_response_nor_above_the_sum(epsilon, days):
-    composed = composed_epsilon(epsilon, days)
+@pytest.mark.parametrize("delta", [1e-6, 1e-11, 1e-12])
+@pytest.mark.parametrize(
+    ("epsilon", "days"),
+    [(0.3, 50), (4, 178), (2, 1000), (0.01, 100_000), (0.015086918787400393, 10_427)],
+)
+def test_never_below_repeated_randomized_response_nor_above_the_sum(epsilon, days, delta):
+    composed = composed_epsilon(epsilon, days, delta)
     truthful = np.arange(days + 1)
     chances = stats.binom.pmf(truthful, days, 1 / (1 + math.exp(-epsilon)))
     losses = (2 * truthful - days) * epsilon
-    assert chances @ -np.expm1(np.minimum(composed - losses, 0)) <= 1e-6 * (1 + 1e-5)
+    assert chances @ -np.expm1(np.minimum(composed - losses, 0)) <= delta * (1 + 1e-5)
     assert composed <= epsilon * days
 
 
