@@ -12,7 +12,9 @@ from hubbub_aggregator.discovery.prior import MODEL_FILE
 
 CREDIT = (
     "Counts of byte sequences derived from wordfreq 3 by Robyn Speer "
-    "(doi:10.5281/zenodo.7199437) and the sources that it credits. Licence: CC BY-SA 4.0."
+    "(doi:10.5281/zenodo.7199437) and the sources that it credits, among them "
+    "Google Books Ngrams, OpenSubtitles, Wikipedia and the freely available SUBTLEX lists by "
+    "Marc Brysbaert and others. Licence: CC BY-SA 4.0."
 )
 WORDS = 1_200_000
 STATES = 9_000
@@ -24,6 +26,9 @@ LANGUAGE_WEIGHTS = {"en": 36, "zh": 7, "ja": 7, "es": 5, "ru": 4, "de": 4, "fr":
 LANGUAGE_WEIGHTS |= {"it": 3, "ko": 3, "ar": 3, "hi": 2}
 OTHER_LANGUAGE_WEIGHT = 0.5
 UNSPACED = {"ja", "zh"}
+# The lists hold no punctuation. These are guesses at what follows a typed word, in a thousand.
+GAPS = {" ": 920, "-": 15, ".": 12, "/": 10, ", ": 8, "? ": 6, ": ": 5, " (": 4, ") ": 4, "_": 4}
+GAPS |= {".com ": 3, ".com/": 2, " www.": 2, " https://": 2, " https://www.": 2, " & ": 1}
 
 
 def sample_text(rng):
@@ -36,8 +41,10 @@ def sample_text(rng):
         chances = np.array([frequencies[word] for word in words]) ** FLATTENING
         picks = rng.choice(len(words), int(WORDS * weight), p=chances / chances.sum())
         spaced = rng.random(len(picks)) < (0.5 if language in UNSPACED else 1)
-        pieces += [words[pick] + " " * int(gap) for pick, gap in zip(picks, spaced, strict=True)]
-    # The lists hold no real numbers and no punctuation.
+        gaps = rng.choice(list(GAPS), len(picks), p=np.array(list(GAPS.values())) / 1000)
+        gaps[~spaced] = ""
+        pieces += [words[pick] + gap for pick, gap in zip(picks, gaps.tolist(), strict=True)]
+    # Nor do they hold real numbers.
     numbers = 10 ** rng.uniform(0, 4, WORDS // 50)
     pieces += [f"{int(number)} " for number in numbers]
     return (" " + "".join(pieces)).encode()

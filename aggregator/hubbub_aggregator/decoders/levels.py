@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 
 from hubbub.randomizers import Codes
 from hubbub.randomizers.tree_code import TAGS, blocks_in
-from hubbub_aggregator.decoders.frequency import Floats, Support
+from hubbub_aggregator.decoders.frequency import Floats, Indices, Support
 
 Evidence = NDArray[np.float32]
 
@@ -17,6 +17,10 @@ Evidence = NDArray[np.float32]
 _CAP = 5.0
 # Where there is hardly any noise, one report is still worth no more standard deviations than this.
 _LARGEST_STEP = 4.0
+# A load, as a multiple of all the reports, that leaves a bucket next to no weight.
+_CROWD = 1e6
+# The variance of 255 draws is seldom above this multiple of the true one.
+_CHANCE_SPREAD = 1.2
 # Fitting takes time that grows with the cube of the number of strings.
 MOST_FITTED = 2000
 
@@ -49,10 +53,10 @@ class Fit:
     """Weighted least squares for the counts of known strings, given their `codes`.
 
     Fitting them together undoes their collisions. All other strings are one more unknown in each
-    block, spread evenly over it.
+    block, spread evenly over it. Buckets that are `crowded` play no part.
     """
 
-    def __init__(self, table: Table, codes: Codes) -> None:
+    def __init__(self, table: Table, codes: Codes, crowded: Indices | None = None) -> None:
         self._table = table
         self._cells = table.cells(codes)
         levels, width = table.blocks.shape
@@ -70,6 +74,8 @@ class Fit:
         middle = np.sort(observed[self._cells], axis=1)[:, levels // 4 : -(levels // 4)]
         self._own_loads = middle.mean(axis=1).clip(0)
         self._loads = places.T @ self._own_loads
+        if crowded is not None:
+            self._loads[crowded] += _CROWD * table.reports
         self._weights = self._weight(self._loads)
         self.counts, spreads = self._solve(places, observed)
         self._residuals = self._centred(observed - self._shares * (places.T @ self.counts))
@@ -101,6 +107,21 @@ class Fit:
         restored = self._residuals[cells] + self._shares[cells] * self.counts[:, None]
         weights = self._weight(self._loads[cells] - self._own_loads[:, None])
         return self._capped(restored * weights / self.unit)
+
+    @property
+    def crowded(self) -> Indices:
+        """The buckets that hold a very common string which is not known."""
+        return np.flatnonzero(self._residuals * np.sqrt(self._weights) > 2 * self.cap * self.unit)
+
+    @property
+    def stem_variances(self) -> Floats:
+        """What unknown strings with the same stem add to each known string's variance.
+
+        They meet it level after level if they have its tag. The other tags show by how much.
+        """
+        weighted, tags = (self._weights * self._residuals).astype(np.float32), np.arange(1, TAGS)
+        spreads = [weighted.take(cells[:, None] ^ tags).sum(axis=0).var() for cells in self._cells]
+        return np.maximum(np.array(spreads, np.float64) - _CHANCE_SPREAD * self.variance, 0)
 
     def evidence_for(self, codes: Codes) -> Evidence:
         """[string, level], for strings outside the fit."""

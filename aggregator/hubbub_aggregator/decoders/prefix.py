@@ -74,26 +74,34 @@ class PrefixDecoder(IntegerDecoder[PrefixRandomizer], TreeCodeDecoder[PrefixRand
 
 def _count(table: Table, paths: Codes) -> tuple[Floats, Floats, Floats]:
     """Counts, variances and z: common strings from a joint fit, others from what it leaves."""
-    fit = Fit(table, paths[:0])
-    sums = _evidence(fit, paths)
-    common = _common(paths, sums)
-    if len(common):
-        fit = Fit(table, paths[common])
-        sums = _evidence(fit, paths)
-        sums[common] = fit.known_evidence.sum(axis=1)
+    common = np.arange(0)
+    fit = Fit(table, paths[common])
+    # The first fit clears the table, so that the second look sees fainter strings.
+    for _ in range(2):
+        if len(clear := _common(fit, paths, common)) > len(common):
+            common, fit = clear, Fit(table, paths[clear])
+    if len(crowded := fit.crowded):
+        fit = Fit(table, paths[common], crowded)
     counts, variances = np.hstack([fit.count_others(part) for part in _in_parts(paths)])
-    counts[common], variances[common] = fit.counts, fit.variances
-    return counts, variances, -ndtri_exp(Luck([fit], [1.0]).log_chance(sums))
+    counts[common], variances[common] = fit.counts, fit.variances + fit.stem_variances
+    return (
+        counts,
+        variances,
+        -ndtri_exp(Luck([fit], [1.0]).log_chance(_evidence(fit, paths, common))),
+    )
 
 
-def _common(paths: Codes, sums: Floats) -> Indices:
+def _common(fit: Fit, paths: Codes, fitted: Indices) -> Indices:
+    sums = _evidence(fit, paths, fitted)
     clear = np.flatnonzero(sums > _COMMON_Z * paths.shape[1] ** 0.5)
     return clear[np.argsort(-sums[clear], kind="stable")][:MOST_FITTED]
 
 
-def _evidence(fit: Fit, paths: Codes) -> Floats:
+def _evidence(fit: Fit, paths: Codes, fitted: Indices) -> Floats:
     parts = [fit.evidence_for(part).sum(axis=1) for part in _in_parts(paths)]
-    return np.concatenate(parts, dtype=np.float64)
+    sums = np.concatenate(parts, dtype=np.float64)
+    sums[fitted] = fit.known_evidence.sum(axis=1)
+    return sums
 
 
 def _in_parts(paths: Codes) -> list[Codes]:

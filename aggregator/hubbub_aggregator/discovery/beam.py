@@ -15,9 +15,6 @@ from hubbub_aggregator.decoders.levels import MOST_FITTED
 from hubbub_aggregator.discovery.hearing import Hearing
 from hubbub_aggregator.discovery.prior import IMPOSSIBLE, STEPS_PER_NAT, Prior, States
 
-# A prefix cannot be more than certain. Without a ceiling, the near misses of one very common
-# string would fill the beam.
-_CERTAIN = 0.0
 _HOPELESS = -40.0
 # No string with a lower score could pass the test.
 _WORTH_TESTING = -12.0
@@ -64,9 +61,14 @@ class _Trie:
 
 
 class Beam:
-    """One search that keeps about `width` prefixes, for strings that no known one explains."""
+    """One search that keeps about `width` prefixes, for strings that no known one explains.
 
-    def __init__(self, hearing: Hearing, prior: Prior, width: int) -> None:
+    No score passes `ceiling`. A high one lets a very common string save up for a stretch that the
+    prior finds unlikely, but its near misses then crowd out rarer strings.
+    """
+
+    def __init__(self, hearing: Hearing, prior: Prior, width: int, ceiling: float) -> None:
+        self._ceiling = ceiling
         self._hearing, self._code, self._prior, self._width = hearing, hearing.code, prior, width
         self._trie = _Trie()
         self._lengths = np.arange(self._code.longest + 1)
@@ -88,7 +90,7 @@ class Beam:
             )
             scores, lengths = beam.scores, beam.lengths.astype(np.intp)
             scores += slopes.take(lengths) * sum(others, first) - offsets.take(lengths)
-            np.minimum(scores, _CERTAIN, out=scores)
+            np.minimum(scores, self._ceiling, out=scores)
 
         hopeful = np.flatnonzero(beam.scores > _WORTH_TESTING)
         best = beam.take(hopeful[np.argsort(-beam.scores[hopeful], kind="stable")][:MOST_FITTED])
@@ -131,7 +133,7 @@ class Beam:
         """The score that leaves about `width` prefixes once the growing ones have branched."""
         stride = len(growing) // _SAMPLE + 1
         scores, states, grows = beam.scores[::stride], beam.states[::stride], growing[::stride]
-        cut = np.array(_CERTAIN, np.float32)
+        cut = np.array(self._ceiling, np.float32)
         for span in (_HOPELESS, _HOPELESS / 16):
             cuts = cut + np.arange(16, dtype=np.float32)[:, None] * np.float32(span / 16)
             sizes = np.count_nonzero(scores[~grows] >= cuts, axis=1)

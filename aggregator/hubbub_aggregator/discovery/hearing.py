@@ -27,6 +27,12 @@ class Hearing:
         """Tables of evidence by level and place, to be added up."""
         return [fit.evidence * w for fit, w in zip(self._fits, self._weights, strict=True)]
 
+    @property
+    def is_loud(self) -> bool:
+        """Whether enough buckets are still overfull for a very common string to be among them."""
+        overfull = (np.count_nonzero(fit.evidence > 0.9 * fit.cap) for fit in self._fits)
+        return max(overfull) >= self.code.levels / 2
+
     def evidence(self, proposed: Sequence[bytes]) -> Evidence:
         """[string, level], for the known strings and then the proposed ones."""
         parts = [

@@ -21,11 +21,11 @@ from hubbub_aggregator.discovery.verdict import believed
 from hubbub_aggregator.frequencies.significance import FALSE_DISCOVERY_RATE
 from hubbub_aggregator.question import Sketch, by_definition
 
-# Narrow beams first: they find the very common strings, whose collisions hide the others.
-WIDTHS = (4_000, 64_000)
-# A round that adds this many strings, or this share of them, is worth another.
-_FRUITFUL = 0.2
-_MOST_ROUNDS = 8
+# The width and ceiling of a beam for very common strings, and of one for the rest.
+_LOUD, _FAINT = (8_000, 8.0), (64_000, 0.0)
+# Fitting this many more strings quiets the table enough to be worth another wide beam.
+_FRUITFUL = 60
+_MOST_ROUNDS = 6
 # The other half is for listed candidates.
 _RATE = FALSE_DISCOVERY_RATE / 2
 
@@ -63,14 +63,14 @@ class _Search:
 
     def by_beam(self) -> dict[bytes, float]:
         hearing = Hearing(self._code, self._tables, [])
-        found: dict[bytes, float] = {}
-        for number in range(_MOST_ROUNDS):
-            width = WIDTHS[min(number, len(WIDTHS) - 1)]
-            found = self._judge(hearing, Beam(hearing, self._prior, width).search())
-            added = len(found) - len(hearing.known)
-            if set(found) != set(hearing.known):
-                hearing = Hearing(self._code, self._tables, list(found))
-            if width == WIDTHS[-1] and added <= _FRUITFUL * len(found):
+        # Very common strings go first, since their collisions hide the others.
+        for _ in range(_MOST_ROUNDS):
+            hearing, added = self._listen(hearing, *_LOUD) if hearing.is_loud else (hearing, 0)
+            if added <= 0:
+                break
+        for _ in range(_MOST_ROUNDS):
+            hearing, added = self._listen(hearing, *_FAINT)
+            if added < _FRUITFUL:
                 break
         # Fitted together, some may turn out to have lived on another's evidence.
         return self._judge(hearing, [])
@@ -90,6 +90,13 @@ class _Search:
             costs = np.full((len(proposed), 1), np.log(len(proposed)))
             found = believed(hearing, [s for s in proposed if s not in found], costs, self._rate)
         return found
+
+    def _listen(self, hearing: Hearing, width: int, ceiling: float) -> tuple[Hearing, int]:
+        """The hearing with what one search adds, and how many strings that is."""
+        found = self._judge(hearing, Beam(hearing, self._prior, width, ceiling).search())
+        if set(found) == set(hearing.known):
+            return hearing, 0
+        return Hearing(self._code, self._tables, list(found)), len(found) - len(hearing.known)
 
     def _judge(self, hearing: Hearing, proposed: Sequence[bytes]) -> dict[bytes, float]:
         known = set(hearing.known)

@@ -19,10 +19,13 @@ from hubbub.schema import Whole
 
 # With this many levels, collisions add a few percent to the noise of a million reports.
 _LEAST_LEVELS = 64
-# A level can tell apart about half a character of the longest scripts.
-_LEVELS_PER_CHARACTER = 2
+# One level singles out one bucket in 2,000, and a rare Chinese character takes more than two.
+_LEVELS_PER_CHARACTER = 3
 # How far the number of buckets may exceed the one asked for, for the sake of a better geometry.
 _BUCKET_SLACK = 16
+# A search holds several floating-point copies of the counters.
+_AMPLE_COUNTERS = 1 << 21
+_MOST_BUCKETS_IN_ALL = 1 << 22
 
 
 class PrefixSettings(HashSettings):
@@ -40,7 +43,12 @@ class LevelRandomizer(IntegerRandomizer):
 
     def __init__(self, levels: int, epsilon: float, buckets: int) -> None:
         self.levels = levels
-        self.geometry = best_geometry(buckets + 1, epsilon, _BUCKET_SLACK * buckets)
+        if levels * buckets > _MOST_BUCKETS_IN_ALL:
+            raise ValueError(
+                "too many counters to search; lower `max_length` or `settings.buckets`"
+            )
+        most_points = min(_BUCKET_SLACK * buckets, max(2 * buckets, _AMPLE_COUNTERS // levels))
+        self.geometry = best_geometry(buckets + 1, epsilon, most_points)
         super().__init__(levels * self.geometry.points)
         self.boost = Boost(self.geometry.points, self.geometry.favoured, epsilon)
         self.epsilon = self.boost.epsilon
