@@ -1,11 +1,11 @@
 """How fast one collector process stores reports, and what overload does to its memory.
 
-Every server is one process on loopback and commits durably. Envelopes hold emoji reports of the
-default mechanism, over three locales, with a new id each; the rate limiter is on, with a limit that
-is never reached. 256 senders share the machine with the server (8 for the baseline, which more
-only slow down, and 4 for bulk). A rate is the best of three runs. "A CPU second" is the server
-process's own, and so leaves out PostgreSQL's. Afterwards, the reports in the store must equal those
-acknowledged.
+Every server is one process on loopback and commits durably; the baseline keeps SQLAlchemy's
+defaults. Envelopes hold emoji reports of the default mechanism, over three segments, with a new id
+each. The rate limiter is on, with a limit that is never reached. 256 senders share the machine with
+the server: 4 for bulk, and 8 for the baseline, whose threads otherwise time out on SQLite's lock. A
+rate is the best of three runs. "A CPU second" is the server process's own, and so leaves out
+PostgreSQL's. Afterwards, the reports in the store must equal those acknowledged.
 
 For overload, requests start at the collector's full measured rate, each on a connection of its own
 and whether or not others were answered, while the collector is paused for nine tenths of the time.
@@ -31,7 +31,7 @@ from tests.support.servers import envelope_of
 
 PLAN = """
 name = "benchmark"
-segments.locale = ["en", "fr", "ja"]
+segments.locale = ["en", "fr"]
 categories.emoji.daily_epsilon = 4
 metrics.emoji = { category = "emoji", kind = "emoji", by = ["locale"] }
 """
@@ -47,7 +47,7 @@ def envelopes(plan, reports, **headers):
     metric = plan.metrics["emoji"]
     payload = reports_of(metric.definition, {"😂": reports}).tobytes()
     halves = []
-    for locale in plan.segments["locale"][:3]:
+    for locale in plan.segments["locale"]:
         envelope = envelope_of(metric, payload, utc_today(time.time), {"locale": locale})
         data = request(
             "POST", REPORTS_PATH, envelope.to_json(), Content_Type="application/json", **headers

@@ -62,6 +62,20 @@ def test_of_two_workers_that_read_the_same_payloads_only_one_counts_them(databas
     assert counted(database) == [1, 2]
 
 
+def test_a_fold_keeps_what_another_worker_added_while_it_was_adding(database):
+    store_uploads(database, [upload(1)])
+    store_uploads(database, [upload(2)])
+    [(key, [mine, theirs])] = backlog.waiting(database)
+
+    def add_to(stored):
+        if stored is None:
+            assert commit(database, key, [theirs])
+        return (stored or b"") + mine.data
+
+    assert backlog.commit_fold(database, key, [mine], add_to)
+    assert counted(database) == [1, 2]
+
+
 def test_a_fold_that_fails_leaves_its_payloads_pending(database):
     store_uploads(database, [upload(1)])
     [(key, payloads)] = backlog.waiting(database)

@@ -46,6 +46,10 @@ class Cluster:
         options = f"-h 127.0.0.1 -p {self._port} -k '' -c fsync={'on' if self._durable else 'off'}"
         self._run("pg_ctl", "start", "--wait", "--log", "log", "-o", options)
 
+    @property
+    def pid(self):
+        return int((self._folder / "data" / "postmaster.pid").read_text().split()[0])
+
     def crash(self):
         self._run("pg_ctl", "stop", "--wait", "--mode", "immediate")
 

@@ -15,6 +15,7 @@ from hubbub_aggregator.service.candidates import CandidateLists
 from hubbub_aggregator.service.catalogue import Catalogue, CatalogueReader, Selection
 from hubbub_aggregator.service.folding import Folder
 from hubbub_aggregator.service.retention import Sweeper, first_retained
+from hubbub_aggregator.service.series import DailyCounts
 from hubbub_aggregator.service.settings import AggregatorSettings
 from hubbub_aggregator.service.sums import RollupKeeper, Snapshot
 from hubbub_store import Database, StoreUnavailable, backlog
@@ -36,6 +37,7 @@ class Aggregator:
         self.settings = settings
         self.registry = CollectorRegistry()
         self.answers = Answers()
+        self.daily_counts = DailyCounts()
         self.candidates = CandidateLists(plan)
         self._clock = clock
         self._known = KnownDefinitions(database, plan)

@@ -152,7 +152,9 @@ def router(aggregator: Aggregator) -> APIRouter:
             inquiry.require_counts()
         elif inquiry.is_counted:
             ranking = (await asking.estimates(SHARED_TOP)).result
-            values = tuple(leaders(ranking)[: parameters.top or MAX_VALUES])
+            # Not those that only an older plan took.
+            taken = filter(inquiry.metric.kind.canonical, leaders(ranking))
+            values = tuple(taken)[: parameters.top or MAX_VALUES]
         answer = await asking.answer(("series", values), lambda: inquiry.series(values))
         return await asking.respond(answer)
 

@@ -4,18 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from itertools import accumulate, groupby
 from typing import TypeVar
 
 from hubbub.plan import Metric
 from hubbub_aggregator import accounting, estimation, frequencies, numbers
 from hubbub_aggregator.executors import Workers
-from hubbub_aggregator.frequencies.results import Point, ValueSeries
 from hubbub_aggregator.question import Question, Sketch
-from hubbub_aggregator.results import Estimates, heading
+from hubbub_aggregator.results import Estimates
 from hubbub_aggregator.service.aggregator import Aggregator
+from hubbub_aggregator.service.candidates import stamp
 from hubbub_aggregator.service.catalogue import Selection
-from hubbub_aggregator.service.results import DailyEstimates, DatedTrends, OneDay
+from hubbub_aggregator.service.results import DatedTrends
+from hubbub_aggregator.service.series import Day, daily_estimates
 from hubbub_aggregator.service.sums import Snapshot
 from hubbub_store.serving import Refused
 from hubbub_store.sketches import SketchSize
@@ -25,8 +27,6 @@ CONTEXT_DAYS = 7
 NEAREST_DAYS = 2
 # With no `from`, trends compare one week with the week before.
 TREND_DAYS = 14
-# Of a vector's or a table's series: some tens of megabytes of answer.
-MAX_DAILY_ROWS = 1_000_000
 COUNTED_FAMILIES = ("frequencies", "discovery")
 
 Answer = TypeVar("Answer", bound=Estimates)
@@ -74,9 +74,11 @@ class Inquiry:
             if self.family == "numbers":
                 result = numbers.series(whole)
             elif self.is_counted:
-                result = _counts_by_day(whole, self._days(snapshot, asked), values)
+                result = self.aggregator.daily_counts.series(
+                    whole, self._days(snapshot, asked), values
+                )
             else:
-                result = _estimates_by_day(whole, self._days(snapshot, asked))
+                result = daily_estimates(whole, self._days(snapshot, asked))
         return self._amplified(result, snapshot, asked)
 
     def trends(self, top: int) -> Estimates:
@@ -130,12 +132,15 @@ class Inquiry:
             *snapshot.add_up(size for size in around if not nearest.has_day(size.key)),
         ]
 
-    def _days(
-        self, snapshot: Snapshot, asked: Sequence[SketchSize]
-    ) -> Iterator[tuple[date, Question]]:
-        """One at a time: a day of Apple's sketches is tens of megabytes."""
-        for day, sizes in groupby(asked, lambda size: size.key.day):
-            yield day, self._question(snapshot.add_up(sizes))
+    def _days(self, snapshot: Snapshot, asked: Sequence[SketchSize]) -> Iterator[Day]:
+        def load(sizes: Sequence[SketchSize]) -> Question:
+            return self._question(snapshot.add_up(sizes))
+
+        # Where values are fitted together, a count depends on the other candidates.
+        candidates_stamp = stamp(self.metric)
+        for day, group in groupby(asked, lambda size: size.key.day):
+            sizes = frozenset(group)
+            yield Day(day, (sizes, candidates_stamp), partial(load, sorted(sizes)))
 
     def _question(self, sketches: Sequence[Sketch], top: int = 0) -> Question:
         return Question(
@@ -163,31 +168,6 @@ def leaders(result: Estimates) -> list[str]:
     """The significant values among counts, from the largest down."""
     assert isinstance(result, frequencies.FrequencyEstimates)
     return [row.value for row in result.estimates if row.significant]
-
-
-def _counts_by_day(
-    whole: Question, days: Iterator[tuple[date, Question]], values: Sequence[str]
-) -> frequencies.Series:
-    lines: dict[str, list[Point]] = {}
-    if values:
-        # Refuses a value that the metric does not take, even when there is no day to count it in.
-        frequencies.series(replace(whole, sketches=()), values)
-        for _, question in days:
-            for line in frequencies.series(question, values).series:
-                lines.setdefault(line.value, []).extend(line.points)
-    series = [ValueSeries(value=value, points=points) for value, points in lines.items()]
-    return frequencies.Series(**heading(whole), series=series)
-
-
-def _estimates_by_day(whole: Question, days: Iterator[tuple[date, Question]]) -> DailyEstimates:
-    answered, rows = [], 0
-    for day, question in days:
-        if (estimates := estimation.estimate(question)).enough_data:
-            answered.append(OneDay(day=day, estimates=estimates))
-            if (rows := rows + len(estimates.rows())) > MAX_DAILY_ROWS:
-                detail = f"The series has over {MAX_DAILY_ROWS:,} rows. Ask about fewer days."
-                raise Refused(422, "too_many_rows", detail)
-    return DailyEstimates(**heading(whole), days=answered)
 
 
 def _middle_day(sizes: Sequence[SketchSize]) -> date | None:

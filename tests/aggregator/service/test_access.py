@@ -14,6 +14,9 @@ def status(servers, path, **options):
 def test_the_read_token_guards_all_but_the_health_checks(tmp_path):
     settings = AggregatorSettings(read_token="s3cret")
     with run_servers(write_plan(tmp_path), tmp_path, aggregator=settings) as servers:
+        # A URL that has been answered once takes a shorter way, which must be guarded too.
+        bearer = {"Authorization": "Bearer s3cret"}
+        assert status(servers, "/v1/metrics/fruit/estimates", headers=bearer) == 200
         for path in (
             "/",
             "/v1/metrics",
@@ -24,7 +27,7 @@ def test_the_read_token_guards_all_but_the_health_checks(tmp_path):
             assert status(servers, path) == 401
             assert status(servers, path, headers={"Authorization": "Bearer s3cre"}) == 401
         assert status(servers, "/healthz") == status(servers, "/readyz") == 200
-        assert status(servers, "/v1/metrics", headers={"Authorization": "Bearer s3cret"}) == 200
+        assert status(servers, "/v1/metrics", headers=bearer) == 200
         assert status(servers, "/v1/metrics", auth=httpx.BasicAuth("anyone", "s3cret")) == 200
         challenge = servers.http.get(servers.aggregator_url).headers["WWW-Authenticate"]
         assert challenge.startswith("Basic")

@@ -131,6 +131,7 @@ def test_csv_has_the_same_rows_and_no_formula(servers):
         (f"{FRUIT}/estimates?top=-1", 422, "top:"),
         (f"{FRUIT}/series?value=kiwi", 422, "not one that fruit takes"),
         ("/v1/metrics/steps/estimates?above=nan", 422, "finite"),
+        (f"{FRUIT}/estimates?above=3", 422, "is for numbers"),
         ("/v1/metrics/steps/heavy-hitters", 422, "is a number"),
         ("/v2/metrics", 404, "Not Found"),
     ],

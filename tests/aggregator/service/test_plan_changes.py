@@ -2,6 +2,7 @@
 
 import pytest
 
+from hubbub.errors import FileError
 from tests.support.postgres import database_url
 from tests.support.servers import run_servers, scraped
 from tests.support.service_plan import PLAN, write_plan
@@ -53,3 +54,23 @@ def test_reports_made_with_another_hash_seed_are_refused(tmp_path):
         servers.plan = theirs
         response = servers.post(servers.envelope("query", ["news"]))
         assert (response.status_code, response.json()["reason"]) == (422, "unknown_digest")
+
+
+def test_a_value_that_the_plan_dropped_is_still_listed_and_breaks_no_series(tmp_path):
+    with run_servers(write_plan(tmp_path), tmp_path) as old:
+        old.upload("fruit", ["apple"] * 2000 + ["fig"] * 1000)
+    with run_servers(write_plan(tmp_path, PLAN.replace('"apple", ', "")), tmp_path) as new:
+        new.settle()
+        assert new.get("/v1/metrics/fruit/estimates")["estimates"][0]["value"] == "apple"
+        assert new.get("/v1/metrics/fruit/series")["series"][0]["value"] == "fig"
+
+
+def test_a_missing_candidates_file_stops_start_up_or_is_an_outage_of_its_metric(tmp_path):
+    plan = write_plan(tmp_path)
+    with run_servers(plan, tmp_path) as servers:
+        (tmp_path / "queries.txt").unlink()
+        response = servers.http.get(f"{servers.aggregator_url}/v1/metrics/query/estimates")
+        assert (response.status_code, response.json()["reason"]) == (503, "bad_candidates_file")
+        assert servers.get("/v1/metrics/fruit/estimates")["reports"] == 0
+    with pytest.raises(FileError, match=r"queries\.txt"), run_servers(plan, tmp_path):
+        pass
