@@ -37,11 +37,15 @@ def estimate_of(metric, values, idle=0, seed=0, thresholds=()):
     return estimate(Question(metric, [sketch], thresholds=thresholds))
 
 
+def true_shares(result, values):
+    """Of the result's bins."""
+    edges = [*(each.low for each in result.histogram), np.inf]
+    return np.histogram(values, edges)[0] / len(values)
+
+
 def covered(result, values):
     """For each sort of figure, whether each of its intervals holds the truth."""
     ordered = np.sort(values)
-    edges = [each.low for each in result.histogram]
-    shares = np.diff(np.searchsorted(ordered, edges), append=len(values)) / len(values)
     return {
         "active": [result.active.low <= len(values) <= result.active.high],
         "mean": [result.mean.low <= ordered.mean() <= result.mean.high],
@@ -51,7 +55,7 @@ def covered(result, values):
         ],
         "histogram": [
             each.share_low <= share <= each.share_high
-            for each, share in zip(result.histogram, shares, strict=True)
+            for each, share in zip(result.histogram, true_shares(result, values), strict=True)
         ],
         "above": [a.low <= np.mean(ordered > a.threshold) <= a.high for a in result.above],
     }

@@ -19,6 +19,9 @@ _VARIANCE_SAMPLES = 33
 class GridDecoder(IntegerDecoder[GridRandomizerT]):
     """A position is a level as a fraction of the range."""
 
+    # Outputs can be pooled into this many groups with no loss that a histogram would show.
+    output_groups = 512
+
     @property
     def distinct_levels(self) -> tuple[int, int]:
         """Levels beyond these two give the same reports as they do."""

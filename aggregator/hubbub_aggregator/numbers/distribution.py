@@ -1,5 +1,7 @@
 """One definition's devices, spread over its range."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.special import softmax
 
@@ -7,8 +9,8 @@ from hubbub.definition import Definition
 from hubbub_aggregator.counters import Counters
 from hubbub_aggregator.decoders import decoder_for
 from hubbub_aggregator.decoders.grid import Floats, GridDecoder
-from hubbub_aggregator.numbers.cells import Cells, layouts
-from hubbub_aggregator.numbers.posterior import fit
+from hubbub_aggregator.numbers.cells import Cells, layouts, with_piles_split
+from hubbub_aggregator.numbers.posterior import Posterior, fit, rough_fit
 from hubbub_aggregator.numbers.tally import Tally
 
 
@@ -22,12 +24,9 @@ class Distribution:
         self._decoder = decoder
         self._randomizer = decoder.randomizer
         self._observed = counters.dense(np.float64)
-        self._layouts = layouts(definition)
-        self._posteriors = [
-            fit(np.add.reduceat(self._observed, cells.groups), cells.channel, cells.positions)
-            for cells in self._layouts
-        ]
-        self._odds = softmax([posterior.log_evidence for posterior in self._posteriors])
+        self._layouts = layouts(decoder)
+        self._grouped = np.add.reduceat(self._observed, self._layouts[0].groups)
+        self._rough = rough_fit(self._grouped, self._layouts[0])
         first, last = decoder.distinct_levels
         self._distinct = first / self._randomizer.steps, last / self._randomizer.steps
 
@@ -35,10 +34,32 @@ class Distribution:
     def is_ambiguous(self) -> bool:
         return self._distinct != (0, 1)
 
+    @property
+    def holds_whole_numbers(self) -> bool:
+        return len(self._accounts[0][0].levels) <= self._randomizer.steps
+
+    @cached_property
+    def _accounts(self) -> list[tuple[Cells, Posterior]]:
+        """A posterior for each way of cutting the range, the likeliest first."""
+
+        def account(cells: Cells) -> tuple[Cells, Posterior]:
+            return cells, fit(self._grouped, cells, rough_fit(self._grouped, cells))
+
+        def ranked(accounts: list[tuple[Cells, Posterior]]) -> list[tuple[Cells, Posterior]]:
+            return sorted(accounts, key=lambda each: -each[1].log_evidence)
+
+        plain, *others = self._layouts
+        accounts = ranked([(plain, fit(self._grouped, plain, self._rough)), *map(account, others)])
+        cells, posterior = accounts[0]
+        finer = with_piles_split(self._decoder, cells, posterior.counts[:-1])
+        return ranked([*accounts, account(finer)]) if finer else accounts
+
     def sum_of_positions(self, origin: float, span: float, lean: int) -> Tally:
         """The sum of (value − origin)/span. It is unbiased: the prior shapes its variance alone."""
-        likeliest = int(self._odds.argmax())
-        positions, devices = self._layouts[likeliest].positions, self._posteriors[likeliest].counts
+        positions, devices = self._layouts[0].positions, self._rough
+        if self.is_ambiguous:
+            cells, posterior = self._accounts[0]
+            positions, devices = cells.positions, posterior.counts
         sums = self._decoder.weights @ self._observed
         first, last = self._distinct
         if lean:
@@ -55,17 +76,21 @@ class Distribution:
         """Devices from each low up to each high; `closed` says that the highs are included."""
         starts, stops = self._randomizer.levels(lows), self._randomizer.levels(highs) + closed
         tallies = []
-        for cells, posterior in zip(self._layouts, self._posteriors, strict=True):
+        for cells, posterior in self._accounts:
             inside = cells.shares_below(stops) - cells.shares_below(starts)
             self._settle(inside, cells, lean)
             counts, covariance = posterior.counts[:-1], posterior.covariance[:-1, :-1]
-            tallies.append(Tally.of(inside, counts, covariance))
-        means = np.tensordot(self._odds, [tally.means for tally in tallies], 1)
+            tally = Tally.of(inside, counts, covariance)
+            cut_piles = (cells.beside(starts) | cells.beside(stops)) @ cells.piles(counts)
+            tally.covariances[:, 0, 0] += (cut_piles / 2) ** 2
+            tallies.append(tally)
+        odds = softmax([posterior.log_evidence for _, posterior in self._accounts])
+        means = np.tensordot(odds, [tally.means for tally in tallies], 1)
         spreads = [
             tally.covariances + np.einsum("ij,ik->ijk", tally.means - means, tally.means - means)
             for tally in tallies
         ]
-        return Tally(means, np.tensordot(self._odds, spreads, 1))
+        return Tally(means, np.tensordot(odds, spreads, 1))
 
     def _settle(self, inside: Floats, cells: Cells, lean: int) -> None:
         if lean:

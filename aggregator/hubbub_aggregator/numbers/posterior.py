@@ -10,29 +10,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import logsumexp, softmax
 
-Floats = NDArray[np.float64]
+from hubbub_aggregator.decoders.grid import Floats
+from hubbub_aggregator.numbers import prior
+from hubbub_aggregator.numbers.cells import Cells
 
-# The prior, in units of log density. Lengths are fractions of the range, smoothest first.
-_TREND_SPREAD = 5.0
-_TREND_LENGTHS = (2.0, 1.0, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01, 0.001)
-# Bumps too small for the reports to reveal. Allowing for them is what makes intervals cover.
-_RIPPLE_SPREAD = 0.2
-_RIPPLE_LENGTH = 0.1
-_GRAIN_SPREAD = 0.2
-# Zeros and clamped values pile up on the two ends, whatever their neighbours hold.
-_END_SPREAD = 2.0
-_IDLE_SPREAD = 5.0
-_LEVEL_SPREAD = 20.0
-
+_ROUGH_LENGTH = 0.25
 _NEGLIGIBLE_LOG_EVIDENCE = 6.0
 _MOST_STEPS = 100
 _LONGEST_STEP = 3.0
 _SHORTEST_STEP = 1e-4
-_CONVERGED = 1e-3
+_CONVERGED = 1e-2
 
 
 @dataclass(frozen=True)
@@ -44,38 +34,26 @@ class Posterior:
     log_evidence: float
 
 
-def fit(observed: Floats, channel: Floats, positions: Floats) -> Posterior:
-    """The posterior, averaged over degrees of smoothness.
+def rough_fit(observed: Floats, cells: Cells) -> Floats:
+    """Devices in each cell and, last, the idle ones, under one middling prior. It is quick."""
+    typical = prior.prior_mean(cells, observed.sum())
+    covariance = prior.bump_covariance(cells) + prior.trend_covariance(cells, _ROUGH_LENGTH)
+    return np.exp(_Model(observed, cells.channel, typical, covariance).mode(typical))
 
-    ``channel[cell, output]`` is a probability, with a last row for idle devices. ``positions``
-    places the other cells on [0, 1], the first and last being the ends themselves.
-    """
-    typical = np.full(len(channel), np.log(observed.sum() / len(positions)))
-    typical[-1] = np.log(observed.sum())
-    log_density = typical
+
+def fit(observed: Floats, cells: Cells, rough: Floats) -> Posterior:
+    """The posterior, averaged over degrees of smoothness. `observed` counts groups of outputs."""
+    typical, log_density = prior.prior_mean(cells, observed.sum()), np.log(rough)
+    bumps = prior.bump_covariance(cells, rough[:-1])
     fits: list[Posterior] = []
-    for length in _TREND_LENGTHS:
-        model = _Model(observed, channel, typical, _prior_covariance(positions, length))
+    for length in prior.TREND_LENGTHS:
+        covariance = bumps + prior.trend_covariance(cells, length)
+        model = _Model(observed, cells.channel, typical, covariance)
         log_density = model.mode(log_density)
         fits.append(model.posterior(log_density))
         if fits[-1].log_evidence < max(f.log_evidence for f in fits) - _NEGLIGIBLE_LOG_EVIDENCE:
             break
     return _average(fits)
-
-
-def _prior_covariance(positions: Floats, length: float) -> Floats:
-    distance = np.abs(positions[:, None] - positions)
-    # The cap keeps the exponential clear of subnormal numbers, which are slow.
-    scaled = np.minimum(distance / length, 50)
-    covariance = np.full((len(positions) + 1,) * 2, _LEVEL_SPREAD**2)
-    covariance[:-1, :-1] += (
-        _TREND_SPREAD**2 * (1 + scaled) * np.exp(-scaled)
-        + _RIPPLE_SPREAD**2 * np.exp(-distance / _RIPPLE_LENGTH)
-        + _GRAIN_SPREAD**2 * np.eye(len(positions))
-    )
-    covariance[[0, -2], [0, -2]] += _END_SPREAD**2
-    covariance[-1, -1] += _IDLE_SPREAD**2
-    return covariance
 
 
 def _average(fits: Sequence[Posterior]) -> Posterior:
@@ -91,12 +69,12 @@ def _average(fits: Sequence[Posterior]) -> Posterior:
 class _Model:
     """Poisson counts of outputs, under one prior on the log of each cell's expected devices."""
 
-    def __init__(self, observed: Floats, channel: Floats, typical: Floats, prior: Floats) -> None:
+    def __init__(self, observed: Floats, channel: Floats, typical: Floats, spread: Floats) -> None:
         self._observed = observed
         self._channel = channel
         self._typical = typical
-        self._precision = np.linalg.inv(prior)
-        self._prior_volume = np.linalg.slogdet(prior).logabsdet
+        self._precision = np.linalg.inv(spread)
+        self._prior_volume = np.linalg.slogdet(spread).logabsdet
 
     def mode(self, log_density: Floats) -> Floats:
         """The likeliest log density, by damped Fisher scoring from the one given."""
@@ -119,7 +97,7 @@ class _Model:
     def posterior(self, log_density: Floats) -> Posterior:
         """Share the reports out among the cells that they may have come from.
 
-        With the density known, the shared-out counts have covariance ``within``. That matrix is
+        With the density known, the shared-out counts have covariance `within`. That matrix is
         also their derivative by the log density, which carries its uncertainty over to them.
         """
         origins, curvature = self._linearise(log_density)
@@ -127,7 +105,8 @@ class _Model:
         within = np.diag(counts) - (origins * self._observed) @ origins.T
         covariance = within + within @ cho_solve(cho_factor(curvature), within)
         volume = np.linalg.slogdet(curvature).logabsdet + self._prior_volume
-        return Posterior(counts, covariance, float(self._log_posterior(log_density) - volume / 2))
+        evidence = self._log_posterior(log_density) - volume / 2
+        return Posterior(counts, covariance, float(evidence))
 
     def _linearise(self, log_density: Floats) -> tuple[Floats, Floats]:
         """The chance that each output came from each cell, and the log posterior's curvature."""

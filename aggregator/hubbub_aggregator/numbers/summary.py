@@ -27,7 +27,9 @@ QUANTILES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
 MAX_THRESHOLDS = 1000
 
 _MOST_BINS = 24
-_QUANTILE_STEPS = 2520
+_QUANTILE_STEPS = 4200
+# No cell is ever fitted as empty, so a share this few half-widths from 0 or 1 may really be there.
+_NEAR_AN_END = 1.5
 
 
 def estimate(question: Question) -> NumberEstimates:
@@ -87,13 +89,17 @@ class _Summary:
 
     def quantiles(self) -> list[Quantile]:
         """A quantile's interval is where the interval of the share up to a point includes it."""
-        grid = np.linspace(self._range.min, self._range.max, _QUANTILE_STEPS + 1)
-        whole = whole_numbers(self._range)
-        if len(whole):
-            # A point that shares its level with a whole number would be named in its place.
-            grid = np.union1d(grid[np.abs(grid - grid.round()) > (grid[1] - grid[0]) / 2], whole)
-        reached = np.maximum.accumulate(self._up_to(grid), axis=1)
-        value, high, low = (grid.take(np.searchsorted(r, QUANTILES), mode="clip") for r in reached)
+        grid = whole_numbers(self._range)
+        exact = len(grid) > 0 and all(part.holds_whole_numbers for part in self._parts)
+        if not exact:
+            grid = np.linspace(self._range.min, self._range.max, _QUANTILE_STEPS + 1)
+        share, least, most = self._up_to(grid)
+        # The share only grows, so a bound at one point also binds those on one side of it.
+        reached = np.maximum.accumulate([share, least, np.minimum.accumulate(most[::-1])[::-1]], 1)
+        value, high, low = (np.searchsorted(curve, QUANTILES) for curve in reached)
+        low, high = np.minimum(low, value), np.maximum(high, value)
+        # Between two points of the grid, the share may be reached anywhere.
+        value, low, high = (grid.take(at, mode="clip") for at in (value, low - (not exact), high))
         return [
             Quantile(quantile=quantile, value=value[i], low=low[i], high=high[i])
             for i, quantile in enumerate(QUANTILES)
@@ -102,7 +108,7 @@ class _Summary:
     def histogram(self) -> list[Bin]:
         edges = bin_edges(self._range)
         lows, highs = edges[:-1], np.append(edges[1:-1], np.inf)
-        shares = self._shares(lambda p, lean: p.devices_between(lows, highs, lean, closed=False))
+        shares = self._between(lows, highs, closed=False)
         return [
             Bin(low=edges[i], high=edges[i + 1], share=share, share_low=low, share_high=high)
             for i, (share, low, high) in enumerate(shares.T.tolist())
@@ -121,10 +127,15 @@ class _Summary:
         ]
 
     def _up_to(self, points: Floats) -> Floats:
-        lows = np.array([-np.inf])
-        return self._shares(
-            lambda part, lean: part.devices_between(lows, points, lean, closed=True)
+        return self._between(np.array([-np.inf]), points, closed=True)
+
+    def _between(self, lows: Floats, highs: Floats, *, closed: bool) -> Floats:
+        share, low, high = self._shares(
+            lambda part, lean: part.devices_between(lows, highs, lean, closed=closed)
         )
+        low[share < _NEAR_AN_END * (share - low)] = 0
+        high[1 - share < _NEAR_AN_END * (high - share)] = 1
+        return np.array([share, low, high])
 
     def _shares(self, measure: Callable[[Distribution, int], Tally]) -> Floats:
         """Rows of estimates, lows and highs, for totals divided by the active devices."""
