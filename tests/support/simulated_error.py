@@ -1,26 +1,38 @@
 """The error that a metric's published estimates really have, to hold advice against."""
 
 import math
+import string
 from datetime import date, timedelta
+from functools import partial
 
 import numpy as np
 
 from hubbub.entropy import Entropy
 from hubbub.kinds import Listed
+from hubbub.plan import parse_plan
 from hubbub_aggregator import numbers
+from hubbub_aggregator.advice import advise_plan
 from hubbub_aggregator.decoders import decoder_for
-from hubbub_aggregator.estimation import estimate, family
+from hubbub_aggregator.estimation import estimate
 from hubbub_aggregator.question import Question, Sketch
+from tests.support.plans import plan_text
 
 ACTIVE_SHARE = 0.8
-_WORDS = [f"w{number}" for number in range(2000)]
+_LETTERS = np.random.default_rng(0).choice(list(string.ascii_lowercase), (2000, 7))
+_WORDS = ["".join(letters) for letters in _LETTERS]
 
 
-def simulated_stderr(metric, devices, samples):
-    """The root mean square of at least `samples` errors, from as many fleets as that takes."""
-    simulate = {"numbers": _mean_errors, "vectors": _vector_errors}.get(family(metric.kind))
-    errors = (simulate or _rare_counts)(metric, devices, samples)
-    return math.sqrt(np.mean(np.square(errors)))
+def advised_and_simulated(case, epsilon, devices, samples, *, quick=False):
+    """The advised standard error, and the root mean square of at least `samples` real errors.
+
+    `quick` takes a number's mean from its decoder's sums, without fitting for an interval.
+    """
+    plan = parse_plan(plan_text(case.keys, epsilon))
+    metric = plan.metrics["m"]
+    simulate = {"number": partial(_mean_errors, quick=quick), "vector": _vector_errors}
+    errors = simulate.get(case.kind, _rare_counts)(metric, devices, samples)
+    (advice,) = advise_plan(plan, devices, active_share=ACTIVE_SHARE)
+    return advice.stderr, math.sqrt(np.mean(np.square(errors)))
 
 
 def _sketches(metric, values, chances, devices, runs):
@@ -54,10 +66,14 @@ def _rare_counts(metric, devices, samples):
     return errors
 
 
-def _mean_errors(metric, devices, samples):
+def _mean_errors(metric, devices, samples, quick):
     """Values are spread evenly over the range, as the advice assumes."""
     values = metric.kind.min + metric.kind.span * (np.arange(40) + 0.5) / 40
     sketches = list(_sketches(metric, values.tolist(), np.ones(40), devices, samples))
+    if quick:
+        counters = np.transpose([sketch.counters.dense() for sketch in sketches])
+        active, positions = decoder_for(metric.definition).weights @ counters
+        return metric.kind.span * (positions / active - 0.5)
     return [day.value - values.mean() for day in numbers.series(Question(metric, sketches)).points]
 
 

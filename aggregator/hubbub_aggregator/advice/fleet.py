@@ -91,7 +91,7 @@ def _prospects(plan: Plan, devices: int, active_share: float, days: int) -> list
     for metric in plan.metrics.values():
         category = plan.categories[metric.category]
         slots = category.reports_per_day * _share_of_days(category)
-        candidates = len(metric.candidates()) or DOMAINS["text"][0]
+        candidates = len(metric.candidates()) or DOMAINS["text"].default
         forecast = forecast_for(metric.definition, active_share, candidates)
         prospects.append(_Prospect(plan, metric, fleet, forecast, slots * plan.slot_chance(metric)))
     return prospects

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
 from functools import cached_property
-from typing import ClassVar, Protocol, cast
+from typing import ClassVar
 
 from hubbub.definition import Definition
 from hubbub.kinds import Listed
@@ -14,8 +14,8 @@ from hubbub.kinds.number import Number
 from hubbub.kinds.vector import Vector
 from hubbub_aggregator.advice.scenario import MAX_DEVICES
 from hubbub_aggregator.advice.trust import central_stderr
-from hubbub_aggregator.decoders import decoder_for
 from hubbub_aggregator.decoders.hashed import HashedDecoder
+from hubbub_aggregator.decoders.prefix import TreeCodeDecoder
 from hubbub_aggregator.decoders.rappor import RapporDecoder
 from hubbub_aggregator.estimation import family
 from hubbub_aggregator.frequencies.counting import frequency_decoder
@@ -24,10 +24,6 @@ from hubbub_aggregator.joint.tables import cell_variance
 from hubbub_aggregator.numbers.prediction import mean_variance
 from hubbub_aggregator.results import Z_95
 from hubbub_aggregator.vectors import squared_error
-
-
-class _Discovering(Protocol):
-    discovery_z: float
 
 
 @dataclass(frozen=True)
@@ -80,13 +76,7 @@ class CountForecast(Forecast):
     @cached_property
     def _variance(self) -> float:
         decoder = frequency_decoder(self.definition)
-        # Where values are hashed, an active device may land in the rare value's bucket.
-        match decoder:
-            case HashedDecoder():
-                return decoder.rare_variance + self.active_share / decoder.family.buckets
-            case RapporDecoder():
-                return decoder.rare_variance + self.active_share / decoder.randomizer.length
-        return decoder.rare_variance
+        return decoder.rare_variance + self.active_share * _collision_chance(decoder)
 
     @property
     def _values(self) -> int:
@@ -138,7 +128,9 @@ class DiscoveryForecast(CountForecast):
 
     @property
     def _cut(self) -> float:
-        return cast(_Discovering, decoder_for(self.definition)).discovery_z
+        decoder = frequency_decoder(self.definition)
+        assert isinstance(decoder, TreeCodeDecoder)
+        return decoder.discovery_z
 
     @property
     def hopeless_share(self) -> float:
@@ -230,6 +222,18 @@ _FORECASTS: dict[str, type[Forecast]] = {
 
 def forecast_for(definition: Definition, active_share: float, candidates: int) -> Forecast:
     return _FORECASTS[family(definition.kind)](definition, active_share, candidates)
+
+
+def _collision_chance(decoder: object) -> float:
+    """That an active device's own value is hashed into a given rare value's bucket."""
+    match decoder:
+        case HashedDecoder():
+            return 1 / decoder.family.buckets
+        case RapporDecoder():
+            return 1 / int(decoder.randomizer.length)
+        case TreeCodeDecoder():
+            return 1 / decoder.whole.geometry.points
+    return 0.0
 
 
 def percent(share: float) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
@@ -16,12 +16,20 @@ from hubbub.schema import Section, parse_section
 Subject = Literal["emoji", "choice", "flag", "text", "discovery", "number", "joint", "vector"]
 
 MAX_DEVICES = 10**10
-# For the subjects that have a size: its default, and its largest.
+
+
+class Domain(NamedTuple):
+    least: int
+    default: int
+    most: int
+
+
+# For the subjects that have a size.
 DOMAINS = {
-    "choice": (100, MAX_VALUES),
-    "text": (10_000, 10**9),
-    "joint": (3, MAX_FIELDS),
-    "vector": (100, MAX_SIZE),
+    "choice": Domain(1, 100, MAX_VALUES),
+    "text": Domain(1, 10_000, 10**9),
+    "joint": Domain(2, 3, MAX_FIELDS),
+    "vector": Domain(1, 100, MAX_SIZE),
 }
 
 
@@ -40,7 +48,7 @@ class Scenario(Fleet):
     kind: Subject = "emoji"
     epsilon: Annotated[float, Field(ge=MIN_REPORT_EPSILON, le=MAX_REPORT_EPSILON)] = 4.0
     # A choice's values, a text's candidates, a joint's yes-or-no fields, or a vector's dimensions.
-    domain: Annotated[int, Field(ge=1)] | None = None
+    domain: int | None = None
     # The share that should be detectable.
     goal: Annotated[float, Field(ge=1e-9, le=1)] = 0.01
 
@@ -50,13 +58,14 @@ class Scenario(Fleet):
         if domain is not None and (kind := given.data.get("kind")):
             if kind not in DOMAINS:
                 raise ValueError(f"only these kinds have one: {', '.join(DOMAINS)}")
-            if domain > (most := DOMAINS[kind][1]):
-                raise ValueError(f"for a {kind}, it may be at most {most:,}")
+            least, _, most = DOMAINS[kind]
+            if not least <= domain <= most:
+                raise ValueError(f"for a {kind}, it should be from {least} to {most:,}")
         return domain
 
     @property
     def size(self) -> int:
-        return self.domain or DOMAINS.get(self.kind, (1,))[0]
+        return self.domain or DOMAINS.get(self.kind, DOMAINS["text"]).default
 
     @property
     def reports(self) -> int:

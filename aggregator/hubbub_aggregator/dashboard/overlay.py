@@ -6,6 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from hubbub.errors import HubbubError
+from hubbub.plan import Metric
 from hubbub_aggregator.results import Result
 from hubbub_aggregator.truth import Tally, Truth, load_truth, truth_stamp
 
@@ -40,10 +42,15 @@ class TruthAnswer(TrueFigures):
     days: list[TrueFigures]
 
 
-def answer(path: Path, metric: str, question: TruthQuestion) -> TruthAnswer:
+def answer(path: Path, metric: Metric, question: TruthQuestion) -> TruthAnswer:
+    kind = metric.kind.name
+    if (question.cells and kind != "joint") or (
+        (question.bins or question.quantiles) and kind != "number"
+    ):
+        raise HubbubError(f"{metric.name} is a {kind}, and has no such figures")
     truth = _loaded(path, truth_stamp(path))
-    tally = truth.total(metric, question.first, question.last, question.segment)
-    daily = (truth.total(metric, day, day, question.segment) for day in question.days)
+    tally = truth.total(metric.name, question.first, question.last, question.segment)
+    daily = (truth.total(metric.name, day, day, question.segment) for day in question.days)
     return TruthAnswer(
         values=_shares(tally, question.values),
         mean=tally.mean(),

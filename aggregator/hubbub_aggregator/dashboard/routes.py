@@ -58,6 +58,6 @@ def dashboard_router(plan: Plan, truth: Path | None = None) -> APIRouter:
 
         @router.post("/v1/truth/{metric}", include_in_schema=False)
         def true_figures(metric: str, question: overlay.TruthQuestion) -> overlay.TruthAnswer:
-            return overlay.answer(truth, plan.metric(metric).name, question)
+            return overlay.answer(truth, plan.metric(metric), question)
 
     return router

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import click
 from click.core import ParameterSource
 
+from hubbub.errors import PlanError
 from hubbub.plan import load_plan
 from hubbub.schema import parse_section
 from hubbub_aggregator.advice import Advice, Scenario, advise, advise_plan, check_fleet
@@ -18,7 +19,7 @@ _DEFAULT = Scenario()
 
 @click.command("advise")
 @click.option("--plan", "plan_path", type=FILE, help="Advise on each metric of this plan.")
-@click.option("--devices", type=int, required=True, help="Devices that report on a day.")
+@click.option("--devices", type=int, required=True, help="Installations that take part.")
 @click.option(
     "--active-share",
     default=_DEFAULT.active_share,
@@ -51,15 +52,24 @@ def command(plan_path: Path | None, output_format: str, **given: Any) -> None:
     ]
     if new_metric and context.get_parameter_source("plan_path") is ParameterSource.COMMANDLINE:
         raise click.UsageError(f"{new_metric[0]} describes a new metric; drop it or --plan")
+    scenario = _scenario(given)
     if plan_path is None or new_metric:
-        given["kind"] = given["kind"] or ("choice" if given["domain"] else _DEFAULT.kind)
-        _show_advice(output_format, advise(parse_section(Scenario, given, "advise")))
+        _show_advice(output_format, advise(scenario))
         return
     plan = load_plan(plan_path)
     fleet = {name: given[name] for name in ("devices", "active_share", "days")}
     output.show(output_format, [row.model_dump() for row in advise_plan(plan, **fleet)])
     for problem in check_fleet(plan, **fleet):
         output.note(problem)
+
+
+def _scenario(given: dict[str, Any]) -> Scenario:
+    kind = given["kind"] or (_DEFAULT.kind if given["domain"] is None else "choice")
+    try:
+        return parse_section(Scenario, given | {"kind": kind}, "")
+    except PlanError as error:
+        key, _, mend = str(error).partition(": ")
+        raise click.BadParameter(mend, param_hint=f"--{key.replace('_', '-')}") from None
 
 
 def _show_advice(output_format: str, advice: Advice) -> None:
