@@ -24,6 +24,10 @@ CLUSTER_TIMEOUT_SECONDS = 20
 _KILLED = "a worker process was killed before it finished, most likely for lack of memory"
 
 
+class WorkersError(HubbubError):
+    """The workers failed, not the work."""
+
+
 class Workers:
     """An ordered, bounded `map` on a process pool or, given a `scheduler` address, on Dask.
 
@@ -63,7 +67,7 @@ class Workers:
                 yield in_flight.popleft().result()
         except tuple(self._causes) as error:
             cause = next(text for kind, text in self._causes.items() if isinstance(error, kind))
-            raise HubbubError(cause) from error
+            raise WorkersError(cause) from error
         finally:
             for future in in_flight:
                 future.cancel()
@@ -83,16 +87,16 @@ class Workers:
             from distributed import Client, KilledWorker
             from distributed.client import ClosedClientError
         except ModuleNotFoundError as error:
-            raise HubbubError("--scheduler needs Dask: pip install 'hubbub[dask]'") from error
+            raise WorkersError("--scheduler needs Dask: pip install 'hubbub[dask]'") from error
         try:
             client = Client(scheduler, timeout=CLUSTER_TIMEOUT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise HubbubError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
+            raise WorkersError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
         self._resources.callback(client.close)
         try:
             client.wait_for_workers(1, timeout=CLUSTER_TIMEOUT_SECONDS)
         except TimeoutError as error:
-            raise HubbubError(f"the Dask scheduler at {scheduler} has no workers") from error
+            raise WorkersError(f"the Dask scheduler at {scheduler} has no workers") from error
         self.count = sum(client.nthreads().values())
         lost = f"lost the connection to the Dask scheduler at {scheduler}"
         self._causes = {KilledWorker: _KILLED, CancelledError: lost, ClosedClientError: lost}
