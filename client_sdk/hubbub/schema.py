@@ -1,6 +1,5 @@
 """What every table of a plan has in common: strictness, and errors that name key and mend."""
 
-import difflib
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, TypeVar
 
@@ -9,8 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from hubbub.errors import PlanError
 
 NAME_PATTERN = r"^[A-Za-z][A-Za-z0-9_-]{0,63}$"
+MAX_SEGMENTS = 8
+MAX_SEGMENT_LENGTH = 64
 
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+SegmentValue = Annotated[str, Field(min_length=1, max_length=MAX_SEGMENT_LENGTH)]
 # Strict, so that `true` and "4" are not taken for numbers.
 Whole = Annotated[int, Field(strict=True)]
 Real = Annotated[float, Field(strict=True)]
@@ -42,6 +44,8 @@ def parse_section(
 
 def suggest(given: str, known: Iterable[str]) -> str:
     """How to mend a name that is not among the known ones."""
+    import difflib
+
     options = list(known)
     if close := difflib.get_close_matches(given.lower(), options, n=1):
         return f'did you mean "{close[0]}"?'

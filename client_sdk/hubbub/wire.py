@@ -8,11 +8,9 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 
 from hubbub.definition import DIGEST_LENGTH
-from hubbub.schema import Name
+from hubbub.schema import MAX_SEGMENTS, Name, SegmentValue
 
 REPORTS_PATH = "/v1/reports"
-MAX_SEGMENTS = 8
-MAX_SEGMENT_LENGTH = 64
 # One request's body. It holds 90,000 of Apple's 130-byte reports, or 6 million projective ones.
 MAX_ENVELOPE_BYTES = 16 << 20
 # What is left for reports after base64 and the other fields.
@@ -20,7 +18,6 @@ MAX_PAYLOAD_BYTES = (MAX_ENVELOPE_BYTES - 8192) // 4 * 3
 
 EnvelopeId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 Digest = Annotated[str, Field(pattern=rf"^[0-9a-f]{{{DIGEST_LENGTH}}}$")]
-SegmentValue = Annotated[str, Field(min_length=1, max_length=MAX_SEGMENT_LENGTH)]
 # Written in the standard alphabet, which every language reads; pydantic's own is the URL-safe one.
 Base64 = Annotated[
     bytes, PlainSerializer(lambda raw: base64.b64encode(raw).decode(), str, when_used="json")

@@ -13,9 +13,7 @@ from hubbub.plan.category import Category
 from hubbub.plan.metric import Metric, parse_metric
 from hubbub.plan.plan import OTHER, Plan
 from hubbub.plan.rounds import ROUND_LABELS, ROUND_SEGMENT
-from hubbub.plan.shuffle import Shuffle
-from hubbub.schema import Name, Section, Whole, parse_section, suggest
-from hubbub.wire import MAX_SEGMENTS, SegmentValue
+from hubbub.schema import MAX_SEGMENTS, Name, Section, SegmentValue, Whole, parse_section, suggest
 
 # Long lists belong in a values_file.
 MAX_PLAN_BYTES = 4 << 20
@@ -65,7 +63,11 @@ def parse_plan(text: str, folder: Path = Path()) -> Plan:
         name: parse_section(Category, category, f"categories.{name}")
         for name, category in table.categories.items()
     }
-    shuffle = None if table.shuffle is None else parse_section(Shuffle, table.shuffle, "shuffle")
+    shuffle = None
+    if table.shuffle is not None:
+        from hubbub.plan.shuffle import Shuffle
+
+        shuffle = parse_section(Shuffle, table.shuffle, "shuffle")
     metrics = {
         name: parse_metric(name, metric, categories, folder, shuffled_by_default=bool(shuffle))
         for name, metric in table.metrics.items()

@@ -14,7 +14,6 @@ from hubbub.plan.category import Category
 from hubbub.plan.rounds import ROUND_SEGMENT, Rounds
 from hubbub.randomizers import randomizer_class
 from hubbub.schema import Name, Real, Section, parse_section, suggest
-from hubbub.tables import read_labels, read_list
 
 
 class MetricTable(Section):
@@ -56,6 +55,8 @@ class Metric:
 
     def candidates(self) -> list[str]:
         """Read afresh, and only by servers: the file may change, and devices need not have it."""
+        from hubbub.tables import read_labels
+
         return read_labels(self.candidates_file, self.kind) if self.candidates_file else []
 
 
@@ -105,6 +106,8 @@ def _parse_kind(key: str, common: MetricTable, own: dict[str, Any], folder: Path
             continue
         if common.kind != kind or listed in own:
             raise PlanError(f'{key}.{listed}_file: it replaces `{listed}` of a "{kind}"; remove it')
+        from hubbub.tables import read_list
+
         try:
             own[listed] = read_list(folder / name)
         except FileError as error:

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from hubbub.errors import PlanError
 from hubbub.plan.category import Category
 from hubbub.plan.metric import Metric
-from hubbub.plan.shuffle import Shuffle
 from hubbub.schema import suggest
+
+if TYPE_CHECKING:
+    from hubbub.plan.shuffle import Shuffle
 
 OTHER = "other"
 
@@ -22,7 +25,7 @@ class Plan:
     segments: Mapping[str, tuple[str, ...]]
     categories: Mapping[str, Category]
     metrics: Mapping[str, Metric]
-    shuffle: Shuffle | None
+    shuffle: "Shuffle | None"
 
     def metric(self, name: str) -> Metric:
         """Like `metrics[name]`, for a name that a user typed."""
