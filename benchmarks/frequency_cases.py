@@ -16,18 +16,19 @@ from hubbub_aggregator.frequencies import estimate
 from hubbub_aggregator.question import Question, Sketch
 
 EPSILON = 4
+FIELDS = ("count", "unbiased", "low", "high", "share_low", "share_high", "significant")
 
 
 @cache
-def english(name):
+def english(name, size=None):
     """The chances of wordfreq's emoji, padded to 2,600 values, or of its top 100,000 words."""
     table = wordfreq.get_frequency_dict("en", "large")
     if name == "emoji":
         kind = Emoji()
         table = {word: chance for word, chance in table.items() if kind.canonical(word)}
-    size = {"emoji": 2600, "words": 100_000}[name]
+    size = size or {"emoji": 2600, "words": 100_000}[name]
     chances = np.array([*sorted(table.values(), reverse=True), *[0] * size][:size])
-    return chances / chances.sum()
+    return shuffled(chances / chances.sum())
 
 
 def recorded(*names):
@@ -38,17 +39,22 @@ def recorded(*names):
     tables = [dict(list(csv.reader(path.read_text("utf-8").splitlines()))[1:]) for path in paths]
     values = dict.fromkeys(value for table in tables for value in table)
     counts = np.array([[float(table.get(value, 0)) for value in values] for table in tables])
-    return counts / counts.sum(axis=1, keepdims=True)
+    return shuffled(counts / counts.sum(axis=1, keepdims=True))
+
+
+def shuffled(chances):
+    """Hubbub learns from a ranked list and peers do not, so lists come in no order."""
+    return chances[..., np.random.default_rng(0).permutation(chances.shape[-1])]
 
 
 class Survey:
     """One metric over `size` values, whose reports come from the real randomizer."""
 
-    def __init__(self, size, mechanism="auto", kind="choice", settings=""):
+    def __init__(self, size, mechanism="auto", kind="choice", settings="", epsilon=EPSILON):
         self.values = [f"v{number}" for number in range(size)]
         listed = f"values = {json.dumps(self.values)}" if kind == "choice" else ""
         self.metric = parse_plan(
-            f'name = "benchmark"\n[categories.c]\ndaily_epsilon = {EPSILON}\n'
+            f'name = "benchmark"\n[categories.c]\ndaily_epsilon = {epsilon}\n'
             f'[metrics.m]\ncategory = "c"\nkind = "{kind}"\nmechanism = "{mechanism}"\n'
             f"settings = {{{settings}}}\n{listed}"
         ).metrics["m"]
@@ -68,9 +74,8 @@ class Survey:
     def question(self, sketch, context=(), top=0):
         return Question(self.metric, [sketch], context, self._candidates, top=top)
 
-    def columns(self, sketch, context=()):
-        """Each published field as an array, in the order of the values."""
+    def columns(self, sketch, context=(), fields=FIELDS):
+        """Published fields as arrays, in the order of the values."""
         rows = estimate(self.question(sketch, context)).estimates
         order = np.argsort([int(row.value[1:]) for row in rows])
-        fields = ("count", "unbiased", "low", "high", "share_low", "share_high", "significant")
         return {field: np.array([getattr(row, field) for row in rows])[order] for field in fields}

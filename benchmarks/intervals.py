@@ -1,9 +1,10 @@
 """How often 95% intervals hold the truth, and how often an idle fleet shows something.
 
-python -m benchmarks.intervals [--quick]
-"""
+    python -m benchmarks.intervals
 
-import sys
+Coverage is over 40 fleets of 100,000 devices at epsilon 4, whose values follow wordfreq's emoji.
+The targets are 93% to 98%, and a finding in at most 5% of the idle fleets.
+"""
 
 import numpy as np
 
@@ -15,6 +16,8 @@ DEVICES = 100_000
 # Noise alone decides what an idle fleet shows, so a small one will do.
 IDLE_DEVICES = 10_000
 COMMON = 20
+RUNS = 40
+IDLE_RUNS = 200
 CASES = {
     "rr": (100, "rr", "choice"),
     "unary": (500, "unary", "choice"),
@@ -28,12 +31,13 @@ CASES = {
 SMALL_SKETCH = "rows = 64, buckets = 256"
 
 
-def coverage(case, idle, runs):
+def coverage(case, idle):
     """The share of intervals that hold: of common counts, of rare ones, and of common shares."""
     size, mechanism, kind = case
-    chances = english("emoji")[:size] / english("emoji")[:size].sum()
+    chances = english("emoji", size)
+    common, rare = np.split(np.argsort(-chances), [COMMON])
     held = []
-    for seed in range(runs):
+    for seed in range(RUNS):
         # Collisions are part of the error, so each run has other hashes.
         hashed = kind == "text" and mechanism != "rappor"
         survey = Survey(*case, f"seed = {seed}" if hashed else "")
@@ -41,31 +45,30 @@ def coverage(case, idle, runs):
         found, shares = survey.columns(sketch), truth / truth.sum()
         counts = (found["low"] <= truth) & (truth <= found["high"])
         shares = (found["share_low"] <= shares) & (shares <= found["share_high"])
-        held.append([counts[:COMMON].mean(), counts[COMMON:].mean(), shares[:COMMON].mean()])
+        held.append([counts[common].mean(), counts[rare].mean(), shares[common].mean()])
     return " / ".join(f"{share:.1%}" for share in np.mean(held, axis=0))
 
 
-def idle_alarms(case, runs):
+def idle_alarms(case):
     size, mechanism, _ = case
     survey = Survey(*case, SMALL_SKETCH if mechanism.endswith("cms") else "")
     alarms = 0
-    for seed in range(runs):
+    for seed in range(IDLE_RUNS):
         _, sketch = survey.day(np.zeros(size), IDLE_DEVICES, seed, idle=1.0)
         alarms += any(row.significant for row in estimate(survey.question(sketch)).estimates)
-    return f"{alarms} of {runs}"
+    return f"{alarms} of {IDLE_RUNS}"
 
 
 def main():
-    runs, idle_runs = (5, 20) if "--quick" in sys.argv else (40, 200)
     print(f"Coverage of the {COMMON} commonest counts / the other counts / the commonest shares\n")
     print_table(
         [
             {
                 "Mechanism": name,
                 "Values": f"{case[0]:,}",
-                "All active": coverage(case, 0.0, runs),
-                "80% idle": coverage(case, 0.8, runs),
-                "All idle: runs with a finding": idle_alarms(case, idle_runs),
+                "All active": coverage(case, 0.0),
+                "80% idle": coverage(case, 0.8),
+                "All idle: runs with a finding": idle_alarms(case),
             }
             for name, case in CASES.items()
         ]
