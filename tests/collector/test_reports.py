@@ -3,6 +3,7 @@ import json
 import logging
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import timedelta
 from urllib.parse import urlsplit
 
@@ -154,12 +155,17 @@ def test_a_body_that_never_arrives_times_out(servers, monkeypatch):
         assert connection.recv(4096).startswith(b"HTTP/1.1 408")
 
 
-def test_bulk_beyond_the_memory_budget_gets_503_and_devices_do_not(servers, monkeypatch):
-    monkeypatch.setattr(entrance, "MAX_BULK_BYTES_IN_HAND", 1000)
+def test_bulk_beyond_the_memory_budget_gets_503_and_devices_do_not(servers):
     bulk = servers.envelope("fruit", ["fig"] * 5)
-    headers = [f"Authorization: Bearer {servers.relay_token}", "Content-Length: 1000"]
-    with open_request(servers, [*headers, "Expect: 100-continue"]) as connection:
-        assert connection.recv(4096).startswith(b"HTTP/1.1 100")
+    headers = [
+        f"Authorization: Bearer {servers.relay_token}",
+        f"Content-Length: {MAX_ENVELOPE_BYTES}",
+        "Expect: 100-continue",
+    ]
+    with ExitStack() as stack:
+        for _ in range(entrance.MAX_BULK_BYTES_IN_HAND // MAX_ENVELOPE_BYTES):
+            connection = stack.enter_context(open_request(servers, headers))
+            assert connection.recv(4096).startswith(b"HTTP/1.1 100")
         refused = servers.post(bulk, relay=True)
         assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
         assert servers.post(servers.envelope("fruit", ["fig"])).status_code == 200

@@ -26,6 +26,7 @@ from hubbub_aggregator.service.parameters import (
 from hubbub_aggregator.service.results import DailyEstimates, DatedTrends
 from hubbub_aggregator.vectors import VectorEstimates
 from hubbub_store.serving import (
+    BodyBudget,
     Refused,
     json_body_schema,
     parse,
@@ -106,6 +107,7 @@ class _Asking:
 
 
 def router(aggregator: Aggregator) -> APIRouter:
+    lists = BodyBudget(4 * MAX_CANDIDATES_BYTES)
     routes = APIRouter(
         prefix="/v1/metrics/{name}",
         tags=["estimates"],
@@ -185,12 +187,13 @@ def router(aggregator: Aggregator) -> APIRouter:
         asking = await _Asking.begin(aggregator, request, name, parameters)
         inquiry, top = asking.inquiry, parameters.top
         inquiry.require_counts()
-        body = await read_body(request, MAX_CANDIDATES_BYTES, "Score the list in parts.")
-        answer = await asking.answer(
-            ("score", hashlib.sha256(body).digest(), top),
-            lambda: inquiry.score(parse(Candidates, body).candidates, top),
-            slow=len(body) > QUICK_CANDIDATES_BYTES,
-        )
+        with lists.reserved(request, MAX_CANDIDATES_BYTES):
+            body = await read_body(request, MAX_CANDIDATES_BYTES, "Score the list in parts.")
+            answer = await asking.answer(
+                ("score", hashlib.sha256(body).digest(), top),
+                lambda: inquiry.score(parse(Candidates, body).candidates, top),
+                slow=len(body) > QUICK_CANDIDATES_BYTES,
+            )
         return await asking.respond(answer)
 
     return routes

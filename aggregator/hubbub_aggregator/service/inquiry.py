@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from hubbub.plan import Metric
 from hubbub_aggregator import accounting, estimation, frequencies, numbers
-from hubbub_aggregator.executors import Workers
+from hubbub_aggregator.executors import Workers, WorkersError
 from hubbub_aggregator.question import Question, Sketch
 from hubbub_aggregator.results import Estimates
 from hubbub_aggregator.service.aggregator import Aggregator
@@ -27,6 +27,8 @@ CONTEXT_DAYS = 7
 NEAREST_DAYS = 2
 # With no `from`, trends compare one week with the week before.
 TREND_DAYS = 14
+# Building and writing out a row holds the interpreter, and takes 2 kB until the answer is sent.
+MAX_ROWS = 250_000
 COUNTED_FAMILIES = ("frequencies", "discovery")
 
 Answer = TypeVar("Answer", bound=Estimates)
@@ -52,6 +54,7 @@ class Inquiry:
             raise Refused(422, "wrong_kind", detail)
 
     def estimates(self, top: int, thresholds: Sequence[float] = ()) -> Estimates:
+        _check_rows(top, self.aggregator.candidates.of(self.metric))
         with self.aggregator.snapshot(self.metric) as snapshot:
             asked = self._asked(snapshot)
             context = self._context(snapshot, asked) if self.family == "frequencies" else []
@@ -60,6 +63,7 @@ class Inquiry:
         return self._amplified(self._shared_out(estimation.estimate, question), snapshot, asked)
 
     def score(self, candidates: Sequence[str], top: int) -> Estimates:
+        _check_rows(top, candidates)
         with self.aggregator.snapshot(self.metric) as snapshot:
             asked = self._asked(snapshot)
             question = replace(self._question(snapshot.add_up(asked), top), candidates=candidates)
@@ -153,8 +157,11 @@ class Inquiry:
 
     def _shared_out(self, estimator: Callable[[Question], Answer], question: Question) -> Answer:
         """Workers start only if the estimator has enough work for several."""
-        with Workers(self.aggregator.settings.scheduler) as workers:
-            return estimator(replace(question, executor=workers))
+        try:
+            with Workers(self.aggregator.settings.scheduler) as workers:
+                return estimator(replace(question, executor=workers))
+        except WorkersError as error:
+            raise Refused(503, "workers_unavailable", str(error), retry_after=60) from None
 
     def _amplified(self, result: Answer, snapshot: Snapshot, asked: Sequence[SketchSize]) -> Answer:
         if not (self.metric.shuffled and asked):
@@ -168,6 +175,12 @@ def leaders(result: Estimates) -> list[str]:
     """The significant values among counts, from the largest down."""
     assert isinstance(result, frequencies.FrequencyEstimates)
     return [row.value for row in result.estimates if row.significant]
+
+
+def _check_rows(top: int, candidates: Sequence[str]) -> None:
+    if min(top or len(candidates), len(candidates)) > MAX_ROWS:
+        detail = f"An answer lists at most {MAX_ROWS:,} values. Give a `top` of that or less."
+        raise Refused(422, "too_many_rows", detail)
 
 
 def _middle_day(sizes: Sequence[SketchSize]) -> date | None:

@@ -1,7 +1,7 @@
 """What every Hubbub service needs around its routes."""
 
 from hubbub_store.serving.app import service_app
-from hubbub_store.serving.bodies import json_body_schema, parse, read_body
+from hubbub_store.serving.bodies import BodyBudget, json_body_schema, parse, read_body
 from hubbub_store.serving.clock import Clock, utc_today
 from hubbub_store.serving.group_commit import GroupCommit
 from hubbub_store.serving.jobs import Job
@@ -12,6 +12,7 @@ from hubbub_store.serving.shortcut import shortcut
 from hubbub_store.serving.tokens import has_token
 
 __all__ = [
+    "BodyBudget",
     "Clock",
     "GroupCommit",
     "Job",

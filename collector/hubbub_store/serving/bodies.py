@@ -1,18 +1,39 @@
 """Request bodies: capped while they stream, and parsed without being quoted."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from fastapi import Request
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
-from hubbub_store.serving.refusals import RETRY_SECONDS, Refused
+from hubbub_store.serving.refusals import RETRY_SECONDS, Refused, overloaded
 
 # Enough for the largest envelope at 10 Mbit/s, and for a single report on any network.
 BODY_SECONDS = 60
 
 Model = TypeVar("Model", bound=BaseModel)
+
+
+class BodyBudget:
+    """Bounds the bytes of large bodies that are being read or worked on, all together."""
+
+    def __init__(self, total: int) -> None:
+        self._left = total
+
+    @contextmanager
+    def reserved(self, request: Request, limit: int) -> Iterator[None]:
+        """Enter it before reading, so that a refusal under overload costs no memory."""
+        size = min(int(request.headers.get("content-length", limit)), limit)
+        if size > self._left:
+            raise overloaded()
+        self._left -= size
+        try:
+            yield
+        finally:
+            self._left += size
 
 
 async def read_body(request: Request, limit: int, advice: str = "") -> bytes:

@@ -7,9 +7,9 @@ from fastapi import Request
 
 from hubbub.plan import Plan
 from hubbub.wire import MAX_ENVELOPE_BYTES
-from hubbub_store.serving.bodies import read_body
+from hubbub_store.serving.bodies import BodyBudget, read_body
 from hubbub_store.serving.rate_limit import RateLimiter
-from hubbub_store.serving.refusals import Refused, overloaded
+from hubbub_store.serving.refusals import Refused
 from hubbub_store.serving.tokens import has_token
 
 # Room for an envelope's other fields, and for a report of an older, wider definition.
@@ -38,7 +38,7 @@ class Entrance:
         self._anonymous_bytes = max(MIN_ANONYMOUS_BYTES, 2 * max(widths, default=0))
         self._relay_token = relay_token
         self._limiter = RateLimiter(rate_limit)
-        self._bulk_bytes_in_hand = 0
+        self._bulk = BodyBudget(MAX_BULK_BYTES_IN_HAND)
 
     def is_relay(self, request: Request) -> bool:
         """A wrong token is refused, and counts against its sender's limit like any request."""
@@ -58,13 +58,6 @@ class Entrance:
                 await read_body(request, self._anonymous_bytes, _NEEDS_TOKEN), False
             )
 
-        # Reserved before reading, so that a refusal under overload costs no memory.
-        size = min(int(request.headers.get("content-length", 1 << 62)), MAX_ENVELOPE_BYTES)
-        if self._bulk_bytes_in_hand + size > MAX_BULK_BYTES_IN_HAND:
-            raise overloaded()
-        self._bulk_bytes_in_hand += size
-        try:
+        with self._bulk.reserved(request, MAX_ENVELOPE_BYTES):
             body = await read_body(request, MAX_ENVELOPE_BYTES, "Send smaller envelopes.")
             return await handle(body, True)
-        finally:
-            self._bulk_bytes_in_hand -= size
