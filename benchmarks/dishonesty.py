@@ -5,7 +5,7 @@ same and their noise cancels. The emoji is 🦑, which no honest device holds. T
 steps from 0 to 40,000, and the dishonest devices claim 40,000.
 """
 
-import datetime
+from datetime import date
 
 from benchmarks.harness import print_table
 from hubbub.plan import parse_plan
@@ -28,7 +28,7 @@ def three_runs(keys, epsilon, value):
         with LocalPipeline(plan) as pipeline:
             fleet = Fleet(plan, HONEST, offline_share=0, attacks=attacks)
             Simulation(fleet, pipeline, days=1, seed=1).run()
-            yield pipeline.estimates(plan.metrics["m"], datetime.date.min, datetime.date.max, ())
+            yield pipeline.estimates(plan.metrics["m"], (date.min, date.max), unlisted=(), top=0)
 
 
 def emoji_row(mechanism, epsilon):

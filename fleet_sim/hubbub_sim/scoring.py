@@ -40,7 +40,7 @@ class Ranking(Result):
     top_found: int
     # Values that were called significant, and that no honest device held.
     false_discoveries: int
-    # The share of the counts that would have to move for every value to be right.
+    # The share of the true counts that the estimates put on another value, or on none.
     total_variation: float
 
 
@@ -58,7 +58,7 @@ class Score(Result):
 
 
 def score(body: Body, truth: Tally, top: int, watched: Sequence[str] = ()) -> Score:
-    """Compare an estimates body, listing every value, with the truth. A `top` of 0 lists all.
+    """Compare an estimates body with the truth. A `top` of 0 lists all.
 
     Values are chosen by their true rank, so luck in the noise has no say in which are listed.
     """
@@ -87,13 +87,12 @@ def _figure(name: str, truth: float, row: Body | None, key: str) -> Figure:
 def _ranked(rows: list[Body], truth: Tally, top: int, watched: Sequence[str]) -> Body:
     published, held = {row["value"]: row for row in rows}, truth.counts
     leaders = heapq.nlargest(top, held, key=held.__getitem__)
-    misplaced = sum(abs(row["count"] - held.get(row["value"], 0)) for row in rows)
-    missing = sum(count for value, count in held.items() if value not in published)
+    in_place = sum(min(row["count"], held.get(row["value"], 0)) for row in rows)
     ranking = Ranking(
         top=len(leaders),
         top_found=len(set(leaders) & {row["value"] for row in rows[: len(leaders)]}),
         false_discoveries=sum(row["significant"] and row["value"] not in held for row in rows),
-        total_variation=(misplaced + missing) / 2 / truth.active,
+        total_variation=1 - in_place / truth.active,
     )
     figures = [
         _figure(value, truth.count(value), published.get(value), "count")

@@ -29,7 +29,9 @@ TICK_SECONDS = 10.0
 # Below this many bytes of reports, starting worker processes takes longer than the work.
 POOL_ABOVE_BYTES = 50 << 20
 # A data file's strings are scored as candidates, down to this rank.
-MOST_UNLISTED = 50_000
+MOST_UNLISTED = 10_000
+# Of a longer list, only this many of the largest estimates are fetched.
+MOST_COMPARED = 20_000
 
 
 class Delivered(Result):
@@ -94,11 +96,12 @@ class Simulation:
         self._pipeline.patience = PATIENCE_SECONDS
 
     def outcome(self, top: int = 10) -> Outcome:
-        fleet, scores = self._fleet, []
+        fleet, scores, rows = self._fleet, [], top and max(top, MOST_COMPARED)
         for name, metric in fleet.plan.metrics.items():
-            unlisted = self._unlisted(metric)
-            if body := self._pipeline.estimates(metric, self._first, self._last, unlisted):
-                scores.append(score(body, self.book.total(name), top, self._watched(metric)))
+            truth = self.book.total(name)
+            unlisted = self._unlisted(metric, truth.counts)
+            if body := self._pipeline.estimates(metric, (self._first, self._last), unlisted, rows):
+                scores.append(score(body, truth, top, self._watched(metric)))
         devices = {
             "crowd": fleet.devices - fleet.sdk_devices,
             "sdk": fleet.sdk_devices,
@@ -173,11 +176,11 @@ class Simulation:
         worthwhile = sealing or daily * self._days > POOL_ABOVE_BYTES
         return Workers(self._scheduler, None if worthwhile else 1)
 
-    def _unlisted(self, metric: Metric) -> list[str]:
+    def _unlisted(self, metric: Metric, held: dict[str, int]) -> list[str]:
         """The fleet's strings that the plan does not list, unless the point is to find them."""
         if not isinstance(metric.kind, Text) or metric.kind.discover:
             return []
-        held, listed = self.book.total(metric.name).counts, set(metric.candidates())
+        listed = set(metric.candidates())
         common = heapq.nlargest(MOST_UNLISTED, held, key=held.__getitem__)
         wanted = dict.fromkeys([*common, *self._watched(metric)])
         return [value for value in wanted if value not in listed]

@@ -17,6 +17,8 @@ from hubbub_aggregator.executors import Workers
 from hubbub_sim.crowd import Batch
 
 Result = TypeVar("Result")
+# The first and the last.
+Days = tuple[datetime.date, datetime.date]
 
 logger = logging.getLogger(__name__)
 
@@ -58,9 +60,9 @@ class Pipeline(ABC):
 
     @abstractmethod
     def estimates(
-        self, metric: Metric, first: datetime.date, last: datetime.date, unlisted: Sequence[str]
+        self, metric: Metric, days: Days, unlisted: Sequence[str], top: int
     ) -> dict[str, Any] | None:
-        """The HTTP body for every value, `unlisted` candidates included. None if out of reach."""
+        """The HTTP body, with the `unlisted` candidates scored too. None if out of reach."""
 
     def persist(self, attempt: Callable[[], str | None]) -> None:
         """Repeat `attempt`, which returns what went wrong, until nothing does."""

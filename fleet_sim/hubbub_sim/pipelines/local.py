@@ -1,6 +1,5 @@
 """Folds and estimates in this process, with the aggregator's own code and no server."""
 
-import datetime
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ from hubbub_aggregator.estimation import estimate
 from hubbub_aggregator.executors import Workers
 from hubbub_aggregator.question import Question, Sketch
 from hubbub_sim.crowd import Batch
-from hubbub_sim.pipelines.base import Pipeline, worked
+from hubbub_sim.pipelines.base import Days, Pipeline, worked
 
 # Parts are added up in handfuls: one at a time would copy a large sketch for each.
 _WAITING_BYTES = 32 << 20
@@ -48,12 +47,13 @@ class LocalPipeline(Pipeline):
             yield batch
 
     def estimates(
-        self, metric: Metric, first: datetime.date, last: datetime.date, unlisted: Sequence[str]
+        self, metric: Metric, days: Days, unlisted: Sequence[str], top: int
     ) -> dict[str, Any]:
         question = Question(
             metric,
             self.sketches(metric),
             candidates=[*metric.candidates(), *unlisted],
+            top=top,
             min_reports=self.plan.min_reports,
         )
         return estimate(question).model_dump(mode="json")

@@ -21,7 +21,7 @@ from hubbub.sealing import upload_for
 from hubbub.wire import REPORTS_PATH
 from hubbub_aggregator.executors import Workers
 from hubbub_sim.crowd import Batch
-from hubbub_sim.pipelines.base import Pipeline, worked
+from hubbub_sim.pipelines.base import Days, Pipeline, worked
 
 UPLOAD_TIMEOUT_SECONDS = 30.0
 # A first search for unlisted strings may take this long on a busy machine.
@@ -111,12 +111,12 @@ class RemotePipeline(Pipeline):
             yield batch
 
     def estimates(
-        self, metric: Metric, first: datetime.date, last: datetime.date, unlisted: Sequence[str]
+        self, metric: Metric, days: Days, unlisted: Sequence[str], top: int
     ) -> dict[str, Any] | None:
         if not self._services.aggregator:
             return None
         self._await_folding(metric.name)
-        query = f"?from={first}&to={last}&top=0"
+        query = f"?from={days[0]}&to={days[1]}&top={top}"
         if unlisted:
             candidates = {"candidates": [*metric.candidates(), *unlisted]}
             return self._ask(f"/v1/metrics/{metric.name}/score{query}", candidates)
