@@ -7,6 +7,8 @@ squared error of the unbiased counts of rare values, each held by 10 devices, ov
 Opening: the CPU time of `cryptography`'s own decrypt loop on ready-cut ciphertexts, against a real
 collector's or shuffler's on the same reports. The services' time includes the HTTP client and
 server, parsing, checks and a durable commit to SQLite. Rounds alternate, and the best counts.
+The last row is a shuffler's process under devices' uploads: 256 senders, each request with one
+report and a connection of its own, which costs more than the opening.
 
 Accounting: CPU time for ten million devices, in this process and as a whole command.
 """
@@ -23,8 +25,9 @@ import numpy as np
 import hubbub_collector
 import hubbub_shuffler
 from benchmarks.harness import HUBBUB, cpu_seconds, print_table, run_process
+from benchmarks.http_load import request, saturate, service
 from hubbub.entropy import Entropy
-from hubbub.sealing import BATCHES_PATH, BatchPart, Keyring, open_layer
+from hubbub.sealing import BATCHES_PATH, SEALED_PATH, BatchPart, Keyring, open_layer
 from hubbub.sealing.layers import suite
 from hubbub.wire import new_id
 from hubbub_aggregator import accounting
@@ -91,6 +94,18 @@ def poster(http, url, envelope):
     return lambda: http.post(url + BATCHES_PATH, content=bodies.pop()).raise_for_status()
 
 
+def one_a_request(plan, folder, forward_to):
+    """Reports a CPU-second. The run ends long before the pool's first round."""
+    envelope = sealed_serials(plan, [0], utc_today(time.time))
+    halves = request("POST", SEALED_PATH, envelope.to_json()).split(envelope.id.encode())
+    options = [f"--plan={folder}/plan.toml", f"--keys={folder}/shuffler0.keys", "--port=0"]
+    options += [f"--db={folder}/first.db", f"--forward-to={forward_to}"]
+    with service("hubbub_cli", "shuffler", *options, HUBBUB_FORWARD_TOKEN=TOKEN) as shuffler:
+        load = saturate(shuffler, lambda: new_id().encode().join(halves), 256, 5, keep_alive=False)
+    assert set(load.statuses) == {200}, load.statuses
+    return load.cpu_rate
+
+
 def opening(stack, folder):
     plan = shuffled_plan(folder, min_batch=PART_REPORTS + 1)
     outer = sealed_serials(plan, np.arange(PART_REPORTS) % SERIALS, utc_today(time.time))
@@ -115,19 +130,20 @@ def opening(stack, folder):
 
     work = {
         "bare HPKE": bare_hpke(key, 2),
-        "collector": poster(http, collector, inner),
-        "shuffler": poster(http, shuffler, outer),
+        "collector, batches": poster(http, collector, inner),
+        "shuffler, batches": poster(http, shuffler, outer),
     }
     rounds = [[cpu_seconds(each, repeats=1) for each in work.values()] for _ in range(ROUNDS)]
-    best = dict(zip(work, np.min(rounds, axis=0), strict=True))
+    rates = dict(zip(work, PART_REPORTS / np.min(rounds, axis=0), strict=True))
+    rates["shuffler, one report a request"] = one_a_request(plan, folder, collector)
     return [
         {
             "opening": name,
-            "reports a CPU-second": f"{PART_REPORTS / seconds:,.0f}",
-            "of bare HPKE": f"{best['bare HPKE'] / seconds:.0%}",
-            "target": "" if name == "bare HPKE" else "≥ 70%",
+            "reports a CPU-second": f"{rate:,.0f}",
+            "of bare HPKE": f"{rate / rates['bare HPKE']:.0%}",
+            "target": "≥ 70%" if name.endswith("batches") else "",
         }
-        for name, seconds in best.items()
+        for name, rate in rates.items()
     ]
 
 

@@ -28,6 +28,7 @@ from hubbub_store.serving import (
     json_body_schema,
     parse,
     refusal_responses,
+    shortcut,
 )
 from hubbub_store.serving.entrance import Entrance, relay_token_required
 from hubbub_store.uploads import Outcome
@@ -108,6 +109,7 @@ def router(intake: Intake, entrance: Entrance) -> APIRouter:
         responses=refusals,
         openapi_extra=json_body_schema(SealedEnvelope),
     )
+    @shortcut
     async def post_sealed(request: Request) -> Response:
         """Hold a sealed report. A 200 follows a durable commit; a repeat is held once."""
         acknowledgement = await entrance.receive(request, intake.take_envelope)

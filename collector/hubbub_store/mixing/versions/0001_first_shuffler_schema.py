@@ -1,5 +1,7 @@
 """Receipts, pools and outgoing batches."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -9,7 +11,7 @@ down_revision = None
 _TEXT, _COUNT, _BLOB = sa.Text(), sa.BigInteger(), sa.LargeBinary()
 _CONTENTS = {"labels": _TEXT, "width": sa.Integer(), "reports": _COUNT}
 # For each table, the columns of its key and then the rest.
-_TABLES = {
+_TABLES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "receipts": ({"day": sa.Date(), "id": _BLOB}, {}),
     "milestones": ({"name": _TEXT}, {"day": sa.Date()}),
     "pools": ({"id": _BLOB}, {"day": sa.Date(), **_CONTENTS, "expected": _COUNT}),
