@@ -8,13 +8,13 @@ import shutil
 import sqlite3
 import struct
 from collections import Counter
+from contextlib import closing
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from hubbub.client.days import SECONDS_PER_DAY
-from hubbub.client.tally import Tally, TallyKey
 from hubbub.errors import HubbubError
 from hubbub.plan import parse_plan
 from hubbub.testing import RecordingClient
@@ -113,13 +113,30 @@ def test_the_recording_client_does_not_quote_an_invalid_value():
     assert MARKER not in str(raised.value)
 
 
-def test_the_state_folder_alone_does_not_show_how_many_events_there_were():
-    key, other = TallyKey(bytes(32)), TallyKey(bytes([1]) * 32)
-    hidden = key.hide(Tally(77, 5.0))
-    assert key.reveal(hidden) == Tally(77, 5.0)
-    assert other.reveal(hidden) == Tally()
-    assert len({key.hide(Tally()) for _ in range(3)}) == 3
-    assert len(key.hide(Tally())) == len(hidden)
+@pytest.mark.parametrize("ending", ["close_day", "opt out"])
+def test_a_count_of_events_is_kept_outside_the_state_and_only_while_it_is_needed(
+    app, tmp_path, monkeypatch, ending
+):
+    runtime = tmp_path / "runtime"
+    runtime.mkdir()
+    monkeypatch.setattr("platformdirs.user_runtime_path", lambda *names, ensure_exists: runtime)
+    client = app.start()
+    for _ in range(777):
+        client.record("m", "a")
+    client.tick()
+    [tallies] = runtime.iterdir()
+    assert "[777, " in tallies.read_text()
+    with closing(sqlite3.connect(app.folder / "state.sqlite3")) as db:
+        assert 777 not in db.execute("SELECT * FROM slots").fetchone()
+    assert client.close_day() if ending == "close_day" else client.set_consent(False)
+    assert not tallies.exists()
+
+
+def test_an_idle_save_writes_the_state_as_a_busy_one_does(app):
+    client, state = app.start(), app.folder / "state.sqlite3"
+    before = state.read_bytes()
+    client.tick()
+    assert state.read_bytes() != before
 
 
 def test_idle_and_busy_devices_send_the_same_requests_at_the_same_times(tmp_path):

@@ -94,6 +94,7 @@ def audit(
             problems.append(str(error))
     lower_bound = max((outcome.lower_bound for outcome in outcomes), default=0.0)
     checks = {
+        "no value was found to compare": len(values) > 1,
         "its law loses more than the declared epsilon": worst.epsilon <= declared + _ROUNDING,
         "its reports give away more than the declared epsilon": lower_bound <= declared,
         "its reports do not follow its law": all(outcome.follows_law for outcome in outcomes),

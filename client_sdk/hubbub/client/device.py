@@ -11,7 +11,7 @@ from hubbub.client.days import day_of
 from hubbub.client.events import Reservoir, Sample
 from hubbub.client.participation import takes_part
 from hubbub.client.state import DamagedState, Database, State
-from hubbub.client.tally import TallyKey
+from hubbub.client.tally import TallyFile
 from hubbub.plan import Plan
 
 # Thinning takes microseconds. It lasts longer only if a signal handler has interrupted it.
@@ -39,7 +39,8 @@ class Device:
         self.fillable: set[str] = set()
         self._plan = plan
         self._rounds = rounds
-        self._slots = slots.Slots(plan, segment, TallyKey.of_this_user())
+        self._slots = slots.Slots(plan, segment)
+        self._tally_file = TallyFile(folder)
         # Choices wait here until a transaction has stored them.
         self._new_consent: bool | None = None
         self._new_tiers: dict[str, int | None] = {}
@@ -54,6 +55,7 @@ class Device:
         self._new_consent = self.consent = consent
         if not consent:
             self._forget_events()
+            self._tally_file.store({})
             # Done first and apart: it works on a full disk, and while another process is writing.
             with suppress(OSError):
                 self.state.consent_mark.unlink()
@@ -91,8 +93,10 @@ class Device:
                 self._open(db, account, today, consent)
             for metric, label in self._rounds(today).items() if consent else ():
                 slots.join_round(db, metric, today, label)
-            self._slots.fill(db, self._drain(today))
+            tallies = self._tally_file.load()
+            self._slots.fill(db, self._drain(today), tallies)
             self._seal(db, now, close_today)
+            self._tally_file.store({key: tallies[key] for key in slots.stamps(db) & tallies.keys()})
             self.fillable = slots.metrics_of_day(db, today)
         for name, tier in tiers.items():
             if self._new_tiers.get(name) == tier:

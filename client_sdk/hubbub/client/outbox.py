@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from hubbub.client.days import SECONDS_PER_DAY, day_of
 from hubbub.client.events import chance
 from hubbub.client.state import Database
-from hubbub.wire import Envelope
+
+if TYPE_CHECKING:
+    from hubbub.wire import Envelope
 
 # For the outbox and for the record of what has left, each: a week of a plan with hundreds of
 # reports a day, or more than a year of one with ten. Only long vectors reach the size.
@@ -46,13 +48,13 @@ class Sent:
     day: date
     path: str
     body: bytes
-    envelope: Envelope
+    envelope: "Envelope"
     sent_at: datetime
     attempts: int
     outcome: Outcome
 
 
-def enqueue(db: Database, request: Request, envelope: Envelope, day: int, send_at: float) -> None:
+def enqueue(db: Database, request: Request, envelope: "Envelope", day: int, send_at: float) -> None:
     db.execute(
         "INSERT INTO outbox (id, shuffled, path, body, envelope, day, send_at, retry_at,"
         " held_until, attempts) VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0, 0)",
@@ -180,6 +182,8 @@ def _backoff(earlier_failures: int) -> float:
 
 def sent(db: Database) -> list[Sent]:
     """What has left the device, oldest first."""
+    from hubbub.wire import Envelope
+
     return [
         Sent(
             id=row["id"],

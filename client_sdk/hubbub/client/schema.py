@@ -40,7 +40,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             send_at REAL NOT NULL,
             report BLOB NOT NULL,        -- always randomized
             permanent BLOB,              -- the permanent response behind it, if it has one
-            tally BLOB NOT NULL,         -- masked
+            stamp TEXT NOT NULL,         -- random, and new at every save: names the slot's tally
             PRIMARY KEY (category, day, position)
         )""",
         """CREATE TABLE remembered (

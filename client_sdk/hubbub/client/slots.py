@@ -8,11 +8,10 @@ from hubbub.client import ledger, outbox, remembered
 from hubbub.client.days import date_of, start_of
 from hubbub.client.events import Sample, chance
 from hubbub.client.state import Database
-from hubbub.client.tally import Tally, TallyKey
+from hubbub.client.tally import Tallies, Tally
 from hubbub.definition import Definition
 from hubbub.entropy import Entropy
 from hubbub.plan import Metric, Plan
-from hubbub.wire import REPORTS_PATH, Envelope, new_id
 
 # A day stays open this long past midnight, so that other processes can save their last events.
 GRACE_SECONDS = 300
@@ -25,10 +24,9 @@ def sealing_time(day: int) -> float:
 
 
 class Slots:
-    def __init__(self, plan: Plan, segment: Mapping[str, str], key: TallyKey) -> None:
+    def __init__(self, plan: Plan, segment: Mapping[str, str]) -> None:
         self._segment = segment
         self._plan = plan
-        self._key = key
         self._entropy = Entropy.system()
 
     def draw(self, db: Database, account: ledger.Account, day: int) -> None:
@@ -57,7 +55,7 @@ class Slots:
                 "send_at": chance.uniform(sealing_time(day), start_of(day + 2)),
                 "report": report,
                 "permanent": permanent,
-                "tally": self._key.hide(Tally()),
+                "stamp": _new_stamp(),
             }
             places = ", ".join(f":{column}" for column in slot)
             db.execute(f"INSERT INTO slots ({', '.join(slot)}) VALUES ({places})", slot)
@@ -75,21 +73,24 @@ class Slots:
         known = metric.definitions.values() if metric else ()
         return next((each for each in known if each.digest == slot["digest"]), None)
 
-    def fill(self, db: Database, samples: Samples) -> None:
-        """Let events into the open slots. With or without any, the work and writes are the same."""
+    def fill(self, db: Database, samples: Samples, tallies: Tallies) -> None:
+        """Let events into the open slots. With or without any, the state gets the same writes."""
         for slot in db.execute("SELECT rowid, * FROM slots").fetchall():
             if (definition := self._definition(slot)) is None:
                 continue
             metric = self._plan.metrics[slot["metric"]]
             sample = samples[metric.name].get(slot["day"], Sample())
-            before = self._key.reveal(slot["tally"])
+            before = tallies.get(slot["stamp"], Tally())
             value = _newcomer(metric, sample, before, slot["position"])
             fresh = self._randomize(definition, value)
-            after = Tally(before.events + sample.count, max(before.last_at, sample.last_at))
+            stamp = _new_stamp()
+            tallies[stamp] = Tally(
+                before.events + sample.count, max(before.last_at, sample.last_at)
+            )
             content = (slot["report"], slot["permanent"]) if value is None else fresh
             db.execute(
-                "UPDATE slots SET report = ?, permanent = ?, tally = ? WHERE rowid = ?",
-                (*content, self._key.hide(after), slot["rowid"]),
+                "UPDATE slots SET report = ?, permanent = ?, stamp = ? WHERE rowid = ?",
+                (*content, stamp, slot["rowid"]),
             )
 
     def seal(self, db: Database, category: str, day: int) -> None:
@@ -124,6 +125,9 @@ class Slots:
         return rappor.report_from(known, self._entropy) if known else None
 
     def _post(self, db: Database, slot: sqlite3.Row, report: bytes, shuffled: bool) -> None:
+        # Most runs of a short-lived program seal nothing, and need not load this.
+        from hubbub.wire import REPORTS_PATH, Envelope, new_id
+
         envelope = Envelope(
             id=new_id(),
             metric=slot["metric"],
@@ -164,6 +168,14 @@ def join_round(db: Database, metric: str, day: int, label: str) -> None:
 
 def discard(db: Database, category: str, day: int) -> None:
     db.execute("DELETE FROM slots WHERE category = ? AND day = ?", (category, day))
+
+
+def stamps(db: Database) -> set[str]:
+    return {row["stamp"] for row in db.execute("SELECT stamp FROM slots")}
+
+
+def _new_stamp() -> str:
+    return chance.randbytes(8).hex()
 
 
 def metrics_of_day(db: Database, day: int) -> set[str]:

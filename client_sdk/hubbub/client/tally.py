@@ -1,25 +1,19 @@
-"""How many events a slot has seen, stored so that the state folder does not show it.
+"""How many events each open slot has seen, kept where the state folder does not show it.
 
-Keeping the n-th event with probability 1/n across runs needs n: a first event must always
-replace "nothing" and a thousandth almost never, so no state that hides activity could do it.
-The tally is therefore masked with a key that is kept outside the state folder, in the user's
-runtime folder, which backups skip and most Linux systems hold in memory. Every save draws a new
-mask. Losing the key costs no privacy: counting starts again, so the next event wins the slot.
+Keeping the n-th event with probability 1/n across runs needs n, and n shows activity. So tallies
+live in the user's runtime folder, which backups skip and most Linux systems hold in memory, and
+only until their slots are sealed. Losing them costs no privacy: the next event wins the slot.
 """
 
 import hashlib
+import json
 import os
-import struct
 import warnings
-from typing import NamedTuple, Self
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
-
-KEY_BYTES = 32
-NONCE_BYTES = 16
-# The zeros tell a tally masked with another key from a real one.
-LAYOUT = struct.Struct(">Qd8s")
-CHECK = bytes(8)
 
 
 class Tally(NamedTuple):
@@ -27,41 +21,33 @@ class Tally(NamedTuple):
     last_at: float = 0.0
 
 
-class TallyKey:
-    def __init__(self, key: bytes) -> None:
-        self._key = key
-
-    @classmethod
-    def of_this_user(cls) -> Self:
-        """The key that all of this user's processes share, else one for this process."""
-        fresh = os.urandom(KEY_BYTES)
-        try:
-            # The folder's fallbacks announce themselves, and the host's stderr is not ours.
-            with warnings.catch_warnings(action="ignore"):
-                folder = platformdirs.user_runtime_path("hubbub", False, ensure_exists=True)
-            path = folder / "tally.key"
-            # Racing processes may each append a key. All of them then read the first.
-            with open(path, "a+b", opener=_private) as file:
-                if file.tell() < KEY_BYTES:
-                    file.write(fresh)
-                file.seek(0)
-                return cls(file.read(KEY_BYTES))
-        except (OSError, RuntimeError):
-            return cls(fresh)
-
-    def hide(self, tally: Tally) -> bytes:
-        nonce = os.urandom(NONCE_BYTES)
-        return nonce + self._masked(LAYOUT.pack(*tally, CHECK), nonce)
-
-    def reveal(self, hidden: bytes) -> Tally:
-        plain = self._masked(hidden[NONCE_BYTES:], hidden[:NONCE_BYTES])
-        events, last_at, check = LAYOUT.unpack(plain)
-        return Tally(events, last_at) if check == CHECK else Tally()
-
-    def _masked(self, text: bytes, nonce: bytes) -> bytes:
-        mask = hashlib.blake2b(nonce, key=self._key, digest_size=LAYOUT.size).digest()
-        return bytes(a ^ b for a, b in zip(text, mask, strict=True))
+# By the slot's stamp. Every save draws a new one, so a save that failed leaves no stale tally.
+Tallies = dict[str, Tally]
 
 
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+class TallyFile:
+    """Used while the state is locked. Where there can be no file, this process counts alone."""
+
+    def __init__(self, state_folder: Path) -> None:
+        self._own: Tallies = {}
+        self._path: Path | None = None
+        name = hashlib.sha256(os.fsencode(os.path.realpath(state_folder))).hexdigest()[:32]
+        # The folder's fallbacks announce themselves, and the host's stderr is not ours.
+        with suppress(OSError, RuntimeError), warnings.catch_warnings(action="ignore"):
+            self._path = platformdirs.user_runtime_path("hubbub", False, ensure_exists=True) / name
+
+    def load(self) -> Tallies:
+        with suppress(OSError, ValueError):
+            if self._path:
+                stored = json.loads(self._path.read_bytes())
+                return self._own | {stamp: Tally(*tally) for stamp, tally in stored.items()}
+        return dict(self._own)
+
+    def store(self, tallies: Tallies) -> None:
+        self._own = {stamp: tally for stamp, tally in tallies.items() if tally.events}
+        with suppress(OSError):
+            if self._path and self._own:
+                self._path.touch(0o600)
+                self._path.write_text(json.dumps(self._own))
+            elif self._path:
+                self._path.unlink()

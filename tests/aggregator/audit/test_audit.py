@@ -53,6 +53,13 @@ def test_the_search_finds_what_enumeration_does(keys, monkeypatch):
     assert searched.exact == pytest.approx(enumerated.exact)
 
 
+@pytest.mark.parametrize("keys", ['alphabet = "x-z "', 'alphabet = "а-я"\nignore = ["а", "б"]'])
+def test_text_is_probed_within_its_alphabet(keys):
+    finding = finding_for(metric_with(f'kind = "text"\nmechanism = "cms"\n{keys}'), samples=400)
+    assert (finding.inputs, finding.passed) == (6, True)
+    assert finding.exact > 3.96
+
+
 def test_googles_rappor_settings_cost_what_the_paper_says():
     keys = 'kind = "text"\nmechanism = "rappor"\nsettings = {hashes=2, f=0.5, p=0.5, q=0.75}'
     metric = metric_with(keys, epsilon=5)
