@@ -7,16 +7,8 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from hubbub.plan.shuffle import MAX_SHUFFLERS, PUBLIC_KEY_PREFIX, MinBatch
-from hubbub.schema import Name
-from hubbub.wire import (
-    MAX_SEGMENTS,
-    Acknowledgement,
-    Base64,
-    Digest,
-    EnvelopeId,
-    Message,
-    SegmentValue,
-)
+from hubbub.schema import MAX_SEGMENTS, Name, SegmentValue
+from hubbub.wire import Acknowledgement, Base64, Digest, EnvelopeId, Message
 
 SEALED_PATH = "/v1/sealed"
 BATCHES_PATH = "/v1/batches"
