@@ -11,7 +11,7 @@ TRUST = {
     "local": "trusts nobody.",
     "shuffled": (
         "trusts that the shuffler does not collude with the analyst, and that the other devices "
-        f"in the day's one batch are honest; δ = {SHUFFLE_DELTA:g}, by the clones bound."
+        f"in the day's one batch are honest. It uses the clones bound at δ = {SHUFFLE_DELTA:.6f}."
     ),
     "central": "trusts the server with every raw value. Hubbub does not offer it.",
 }

@@ -10,7 +10,7 @@ const INTERVAL_KEY = { name: "95% interval", colour: "text", shape: "whisker" };
 const isEmoji = (text) => /^\p{RGI_Emoji}$/v.test(text);
 const hover = (lines) => lines.filter(Boolean).map((line) => plain(shorten(line, 80))).join("<br>");
 const known = (rows, key) => rows.some((row) => row[key] != null);
-const ticksFor = (width) => Math.ceil(width / 90);
+const ticksFor = (width) => Math.max(3, Math.ceil(width / 80));
 const uprightLine = (x, color, dash) => ({ type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color, dash, width: 1.5 } });
 
 function whiskers(rows, colour) {
@@ -187,4 +187,4 @@ function acrossAxis({ days, title, ...given } = {}, width) {
   return { ...axis, type: "date", hoverformat: "%b %-d, %Y", tickvals: ticks, ticktext: ticks.map(shortDay) };
 }
 
-export const logAxis = (title, tickformat = "~s") => ({ type: "log", dtick: 1, title, tickformat, hoverformat: ",.3~r" });
+export const logAxis = (title, tickformat) => ({ type: "log", dtick: 1, exponentformat: "B", minexponent: 2, title, tickformat, hoverformat: ",.3~r" });

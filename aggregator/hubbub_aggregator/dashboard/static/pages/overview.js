@@ -76,7 +76,7 @@ function budget({ name, daily_epsilon, reports_per_day, tiers, metrics, losses }
   ];
   return card(
     name,
-    `${epsilon(daily_epsilon)} a day, spent on ${plural(reports_per_day, "report")}.${stricter} Each metric's chance:`,
+    `${epsilon(daily_epsilon)} a day, spent on ${plural(reports_per_day, "report")}.${stricter} Shared by:`,
     element("div", { class: "split" }, metrics.map(part)),
     legend(metrics.map(entry)),
     element("dl", { class: "losses" }, losses.map(loss)),

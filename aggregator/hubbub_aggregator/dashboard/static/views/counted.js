@@ -90,13 +90,13 @@ async function trends(source) {
   const rows = [...rising, ...falling];
   return card(
     "Rising and falling",
-    `Since ${shortDay(since)}, against the days before. ${rows.length ? "Significant changes only." : "Nothing has changed by more than noise."}`,
+    `Since ${shortDay(since)}, against the days before. ${rows.length ? "Significant changes only, with 95% intervals." : "Nothing has changed by more than noise."}`,
     rows.length > 0 && table("Rising and falling", rows, {
       Value: ({ value }) => value,
       Trend: ({ change }) => (change > 0 ? badge("▲ rising", "good") : badge("▼ falling", "bad")),
       Before: ({ previous_share }) => percent(previous_share),
       Now: ({ share }) => percent(share),
-      "Change, 95% interval": (row) => `${interval(row, (change) => signed(change * 100))} points`,
+      Change: (row) => `${interval(row, (change) => signed(change * 100))} points`,
     }, 2),
   );
 }
