@@ -35,10 +35,11 @@ class PrivunitDecoder(VectorDecoder[PrivunitRandomizer]):
     def total(self, counters: Counters) -> NDArray[np.float64]:
         randomizer = self.randomizer
         counts = counters.dense(np.float64)
-        spread = counters.reports - counts[-1] - 2 * counts[:-1]
-        rotated: NDArray[np.float64] = (hadamard(spread[None]) * randomizer.spreading_signs)[0]
-        scale = randomizer.kind.clip / (self._gain * math.sqrt(randomizer.directions))
-        return rotated[: randomizer.kind.size] * scale
+        sums: NDArray[np.float64] = (counters.reports - counts[-1] - 2 * counts[:-1])[None]
+        for flips in randomizer.spreading_signs[::-1]:
+            sums = hadamard(sums) * flips
+        scale = randomizer.kind.clip / (self._gain * randomizer.directions)
+        return sums[0, : randomizer.kind.size] * scale
 
     def active(self, counters: Counters) -> float:
         when_active, when_idle = self._idle_chances

@@ -19,7 +19,7 @@ _GRAIN_SPREAD = 0.2
 _MOST_THIN = 5.0
 # Zeros and clamped values pile up on the two ends, whatever their neighbours hold.
 _END_SPREAD = 2.0
-_PILE_SPREAD = 3.0
+_PILE_SPREAD = 6.0
 _IDLE_SPREAD = 5.0
 _LEVEL_SPREAD = 20.0
 

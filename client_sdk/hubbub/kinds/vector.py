@@ -1,5 +1,6 @@
 """A list of numbers of bounded length, such as a model's update."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -35,9 +36,15 @@ class Vector(Kind):
         except (TypeError, ValueError, RuntimeError):
             # Ragged lists, and tensors that refuse to leave their device or graph.
             return None
-        if array.size != self.size or array.dtype.kind not in "biuf" or np.ma.is_masked(raw):
+        # Touching np.ma imports it, which `record` must not wait for.
+        masked = hasattr(raw, "mask") and np.ma.is_masked(raw)
+        if array.size != self.size or array.dtype.kind not in "biuf" or masked:
             return None
-        return clipped(array.ravel(), self.clip) if np.isfinite(array).all() else None
+        vector = array.astype(np.float64).ravel()
+        # The usual case, several times quicker: a finite square shows that every entry is finite.
+        if math.isfinite(square := np.vdot(vector, vector)):
+            return vector if square <= self.clip**2 else vector * (self.clip / math.sqrt(square))
+        return clipped(vector, self.clip) if np.isfinite(vector).all() else None
 
     def stack(self, values: Sequence[Any]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """A row for each value, in units of `clip`, and which rows are "nothing" and so zero.

@@ -15,9 +15,10 @@ from hubbub.randomizers.integers import Boost, IntegerRandomizer, Integers
 from hubbub.randomizers.rotation import hadamard, sign_bits, signs
 
 SEEDS = 1 << 32
-# The first rotation is the same for every report. Its seed is one that no report has.
-_SPREADING_SEED = SEEDS
-# Projections on this many directions are so nearly Gaussian that the bias is under 0.1%.
+# The first rotation is the same for every report, from seeds that no report has. It takes two
+# passes: one would leave a sparse vector with a pattern, and its mean several percent off.
+_SPREADING_SEEDS = (SEEDS, SEEDS + 1)
+# Projections on this many directions are so nearly Gaussian that the bias is under 1%.
 _LEAST_DIRECTIONS = 1024
 # Whole numbers of this norm make every sum exact in float32, in whatever order it is taken.
 _CODE_NORM = 32_767
@@ -52,19 +53,20 @@ class PrivunitRandomizer(IntegerRandomizer):
 
     @cached_property
     def spreading_signs(self) -> NDArray[np.int8]:
-        return signs([_SPREADING_SEED], self.directions)
+        return signs(_SPREADING_SEEDS, self.directions)
 
     def encode(self, values: Sequence[Any]) -> Codes:
         """The spread unit vector in whole numbers, or zeros for "nothing"."""
         codes = np.empty((len(values), self.directions), np.int16)
-        size, scale = self.kind.size, _CODE_NORM / math.sqrt(self.directions)
+        size, scale = self.kind.size, _CODE_NORM / self.directions
         for start in range(0, len(values), self.batch):
             rows, idle = self.kind.stack(values[start : start + self.batch])
             unit = np.zeros((len(rows), self.directions), np.float32)
             unit[:, :size] = rows
             unit[:, size] = np.sqrt((1 - np.vecdot(rows, rows)).clip(0)) * ~idle
-            unit *= self.spreading_signs * np.float32(scale)
-            codes[start : start + self.batch] = np.rint(hadamard(unit))
+            for flips in self.spreading_signs:
+                unit = hadamard(unit * flips)
+            codes[start : start + self.batch] = np.rint(unit * np.float32(scale))
         return codes
 
     def draw(self, codes: Codes, entropy: Entropy) -> Integers:

@@ -32,14 +32,15 @@ def test_the_stated_error_is_the_real_one(mechanism, epsilon, idle):
     assert result.squared_error == pytest.approx(300 * result.stderr**2)
 
 
-@pytest.mark.parametrize("size", [1, 2, 1023, 1024])
-@pytest.mark.parametrize("shape", ["one coordinate", "all alike"])
-def test_privunit_is_unbiased_for_vectors_that_line_up_with_its_transform(size, shape):
-    """Within five standard errors, which is 2% of the length."""
-    metric = vector_metric(size, epsilon=8)
-    vector = np.eye(size)[-1] if shape == "one coordinate" else np.full(size, size**-0.5)
+@pytest.mark.parametrize(
+    "vector", [[1], [0.6, 0, -0.8], [0.5] * 4, np.eye(1023)[-1], [1 / 32] * 1024], ids=len
+)
+def test_privunit_is_unbiased_for_vectors_that_line_up_with_its_transform(vector):
+    """Five standard errors are 1.6% of the length, at the epsilon that is least forgiving."""
+    metric = vector_metric(len(vector), epsilon=14)
     result = estimate(Question(metric, [sketch_of(metric, vector, 8000)]))
-    assert result.mean @ vector == pytest.approx(1, abs=5 * result.stderr)
+    assert np.dot(result.mean, vector) == pytest.approx(1, abs=5 * result.stderr)
+    assert result.mean[:4] == pytest.approx(vector[:4], abs=5 * result.stderr)
 
 
 def test_privunit_is_near_the_optimum_and_far_below_gaussian_noise():
@@ -79,7 +80,7 @@ def test_privunit_reports_keep_their_meaning():
     reports = definition.randomizer.split(bytes.fromhex("0100000007000000 ffffffff00040000"))
     decoder = decoder_for(definition)
     assert decoder.total(decoder.fold(reports)) == pytest.approx(
-        [-1.1302, -0.293, 1.0465], abs=1e-4
+        [0.2669, -0.0105, 0.5808], abs=1e-4
     )
 
 
