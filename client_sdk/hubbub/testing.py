@@ -73,7 +73,7 @@ class RecordingClient(Client):
         self.collector = options.setdefault("transport", FakeCollector())
         self._events: defaultdict[str, list[Value]] = defaultdict(list)
         self._folder = tempfile.TemporaryDirectory(prefix="hubbub-")
-        defaults = {
+        defaults: dict[str, Any] = {
             "url": "https://collector.invalid",
             "shuffler_url": "https://shuffler.invalid",
             "state_dir": self._folder.name,

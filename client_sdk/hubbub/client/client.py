@@ -190,9 +190,10 @@ class Client:
 
     def budget(self) -> dict[str, ledger.Budget]:
         """Spent and left by category: today, over 90 days, and ever."""
-        stored = self._read(lambda db: ledger.budgets(db, day_of(self._clock()), self.consent), {})
         lost = {name: ledger.unavailable(each) for name, each in self.plan.categories.items()}
-        return lost | stored if self._usable else lost
+        if not self._usable:
+            return lost
+        return self._read(lambda db: ledger.budgets(db, day_of(self._clock()), self.consent), lost)
 
     def sent(self) -> list[outbox.Sent]:
         """Exactly what has left this device, oldest first."""
