@@ -47,5 +47,5 @@ def forge(randomizer: Randomizer, value: Value, count: int, entropy: Entropy) ->
     trials = randomizer.randomize(codes, np.zeros(_TRIALS, np.intp), entropy)
     for_value, for_nothing = (randomizer.log_probability(codes, pick, trials) for pick in (0, 1))
     evidence = for_value - for_nothing
-    strongest = trials[np.isclose(evidence, evidence.max())]
+    strongest: Reports = trials[np.isclose(evidence, evidence.max())]
     return strongest[entropy.below(len(strongest), count)]

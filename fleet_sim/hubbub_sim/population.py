@@ -45,4 +45,5 @@ def apportion(count: int, shares: Shares, rng: np.random.Generator) -> NDArray[n
     ends = np.cumsum(shares)
     marks = np.floor(ends * (count / ends[-1]) + rng.random()).astype(np.int64)
     marks[ends == ends[-1]] = count
-    return np.diff(np.minimum(marks, count), prepend=0)
+    parts: NDArray[np.int64] = np.diff(np.minimum(marks, count), prepend=0)
+    return parts

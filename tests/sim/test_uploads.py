@@ -14,6 +14,7 @@ from hubbub_sim.pipelines import LocalPipeline, RemotePipeline, Services
 from hubbub_sim.simulation import Simulation
 from tests.support.plans import plan_text
 from tests.support.servers import run_servers, wait_until
+from tests.support.shuffling import TOKEN, run_chain, shuffled_plan
 from tests.support.truth import assert_near_truth
 
 TEXT = plan_text('kind = "text"\nby = ["locale"]\n[segments]\nlocale = ["en"]')
@@ -35,9 +36,9 @@ def pipeline_to(servers, plan=PLAN, **changes):
     return RemotePipeline(plan, Services(**services | changes))
 
 
-def outcome_of(pipeline, clock, days=2, sdk_devices=0):
+def outcome_of(pipeline, clock, days=2, sdk_devices=0, devices=5000):
     with pipeline:
-        fleet = Fleet(pipeline.plan, 5000, sdk_devices)
+        fleet = Fleet(pipeline.plan, devices, sdk_devices)
         simulation = Simulation(fleet, pipeline, days, seed=1, clock=clock)
         simulation.run()
         return simulation.outcome(top=2)
@@ -107,3 +108,15 @@ def test_a_wrong_address_is_named(servers):
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(HubbubError, match="cannot reach the collector"):
             outcome_of(pipeline_to(servers, collector=url), servers.clock)
+
+
+def test_a_shuffled_run_waits_for_the_pools_that_are_large_enough_to_leave(tmp_path):
+    """One device in ten has the locale "other", which is below the minimum batch."""
+    plan = shuffled_plan(tmp_path, min_batch=100)
+    with run_chain(plan, tmp_path) as chain:
+        servers, shuffler = chain.servers, chain.shufflers[0]
+        pipeline = pipeline_to(servers, plan, shuffler=shuffler.url, shuffler_token=TOKEN)
+        (score,) = outcome_of(pipeline, servers.clock, days=1, devices=600).metrics
+        assert 0 < shuffler.census().held == score.sent - score.reports < 100
+    with pytest.raises(HubbubError, match="--shuffler"):
+        pipeline_to(servers, plan)
