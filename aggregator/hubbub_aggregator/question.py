@@ -3,12 +3,12 @@
 import datetime
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, field
 
 from hubbub.definition import Definition
 from hubbub.plan import Metric
 from hubbub_aggregator.counters import Counters
+from hubbub_aggregator.executors import Workers
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class Question:
     # How many values to list; 0 lists all.
     top: int = 0
     min_reports: int = 100
-    executor: Executor | None = None
+    # Where a long list of candidates is scored; without it, in this process.
+    executor: Workers | None = None
 
     @property
     def reports(self) -> int:

@@ -16,6 +16,8 @@ from hubbub_aggregator.decoders.frequency import Floats, Support, SupportDecoder
 
 # With fewer reports, single precision still rounds to the exact whole numbers.
 _SINGLE_PRECISION_REPORTS = 1 << 20
+# One turn of a Python loop takes about as long as this many additions.
+_LOOP_COST = 500
 
 
 class ProjectiveDecoder(IntegerDecoder[ProjectiveRandomizer], SupportDecoder[ProjectiveRandomizer]):
@@ -40,9 +42,20 @@ def supports(geometry: Geometry, histogram: NDArray[Any], first: int) -> Floats:
     """For each x below `first`, how many of the outputs in `histogram` lie in x + D."""
     if geometry.favoured == 1:
         return histogram[:first].astype(np.float64)
+    if np.count_nonzero(histogram != 0) * max(geometry.favoured, _LOOP_COST) < geometry.points:
+        return _supports_of_few(geometry, histogram)[:first]
     exact = np.float32 if histogram.sum() < _SINGLE_PRECISION_REPORTS else np.float64
     correlator = _correlator(geometry, first, exact)
     return correlator.correlate(histogram).round().astype(np.float64)
+
+
+def _supports_of_few(geometry: Geometry, histogram: NDArray[Any]) -> Floats:
+    """Adds each output to the points that it supports, which beats a transform while it is rare."""
+    found = np.zeros(geometry.points)
+    for output in np.flatnonzero(histogram != 0):
+        # A negative index wraps around, as the geometry does.
+        found[output - geometry.hyperplane] += histogram[output]
+    return found
 
 
 @lru_cache(maxsize=4)

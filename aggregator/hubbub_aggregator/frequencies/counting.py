@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from itertools import compress
 
 import numpy as np
 
@@ -52,6 +53,10 @@ class Counter:
     def __init__(self, question: Question, values: Sequence[str]) -> None:
         self.values = values
         self._question = question
+        self._plan_is_unchanged = all(
+            sketch.definition in question.metric.definitions.values()
+            for sketch in question.sketches
+        )
         self._encoded: dict[Definition, tuple[Codes, Indices | None]] = {}
 
     def measure(self, sketches: Sequence[Sketch]) -> Measurement:
@@ -69,25 +74,22 @@ class Counter:
         counts = self._count(definition, counters, codes)
 
         def for_values(array: Floats) -> Floats:
-            # Devices sent "nothing" for a value that their list lacked: its count is exactly 0.
+            # Devices sent "nothing" for a value that their plan lacked: its count is exactly 0.
             return array[1:] if places is None else np.where(places > 0, array[places], 0.0)
 
         idle = float(counts.unbiased[0])
+        possible_idle = min(max(idle, 0), counters.reports)
         floors = np.broadcast_to(counts.noise * counts.inflation, len(codes))
-        pairs = counts.unbiased.clip(0) + min(max(idle, 0), counters.reports)
-        groups = counts.groups
-        if groups is not None:
-            lone = len(codes) + np.arange(len(self.values))
-            groups = groups[1:] if places is None else np.where(places > 0, groups[places], lone)
+        pairs = counts.unbiased.clip(0) + possible_idle
         return Measurement(
             reports=counters.reports,
             unbiased=for_values(counts.unbiased),
             noise=Noise(for_values(floors), counts.slope),
             z=for_values(counts.z),
             active=counters.reports - idle,
-            active_variance=max(floors[0] + counts.slope * min(max(idle, 0), counters.reports), 0),
+            active_variance=max(floors[0] + counts.slope * possible_idle, 0),
             covariance=for_values(-counts.covariance - counts.covariance_slope * pairs),
-            groups=groups,
+            groups=_groups(counts, places),
         )
 
     def _encode(self, definition: Definition) -> tuple[Codes, Indices | None]:
@@ -99,16 +101,29 @@ class Counter:
                 return _whole_list(definition), None
             numbers = [kind.numbering[kind.canonical(value)] for value in self.values]
             return _whole_list(definition), np.array(numbers, np.intp)
-        values = self.values if current else [kind.canonical(value) for value in self.values]
-        return definition.randomizer.encode([None, *values]), None
+        if current and self._plan_is_unchanged:
+            return definition.randomizer.encode([None, *self.values]), None
+        # Other rules may drop a text, or cut it to a string that many share.
+        is_sent = np.array([kind.canonical(value) == value for value in self.values], np.bool_)
+        codes = definition.randomizer.encode([None, *compress(self.values, is_sent)])
+        return codes, is_sent.cumsum() * is_sent
 
     def _count(self, definition: Definition, counters: Counters, codes: Codes) -> Counts:
         tasks = len(codes) * frequency_decoder(definition).look_ups // LOOK_UPS_PER_TASK
         count = partial(_count, definition, counters)
-        executor = self._question.executor
-        if executor is None or tasks < 2:
+        workers = self._question.executor
+        if workers is None or tasks < 2:
             return count(codes)
-        return Counts.joined(list(executor.map(count, np.array_split(codes, tasks))))
+        return Counts.joined(list(workers.map(count, np.array_split(codes, tasks))))
+
+
+def _groups(counts: Counts, places: Indices | None) -> Indices | None:
+    """The groups of the values. One that was never sent is alone in its own."""
+    if counts.groups is None:
+        return None
+    if places is None:
+        return counts.groups[1:]
+    return np.where(places > 0, counts.groups[places], len(counts.groups) + np.arange(len(places)))
 
 
 def _count(definition: Definition, counters: Counters, codes: Codes) -> Counts:

@@ -24,8 +24,7 @@ def list_values(
     among: Indices | None = None,
 ) -> dict[str, Any]:
     """The fields of `FrequencyEstimates` for the `top` largest of `best`; 0 lists all."""
-    groups = measured.groups
-    group_size = np.ones(len(best)) if groups is None else np.bincount(groups)[groups]
+    groups, group_size = measured.groups, measured.group_size
     best = best / group_size
     chosen = largest(best, top) if among is None else among[largest(best[among], top)]
     stands_out = significant(measured.z)

@@ -1,7 +1,7 @@
 """Unbiased counts of one list of values, from any mix of definitions."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +32,8 @@ class Measurement:
         parts = list(parts)
         if len(parts) == 1:
             return parts[0]
+        if len({None if part.groups is None else part.groups.tobytes() for part in parts}) > 1:
+            parts = [part._without_groups() for part in parts]
         reports = sum(part.reports for part in parts)
         # An absent value is absent from every part, so the test may favour the sharper ones.
         weights = [part.reports / np.sqrt(part.noise.variance(np.zeros(1))) for part in parts]
@@ -48,8 +50,24 @@ class Measurement:
             active=sum(part.active for part in parts),
             active_variance=sum(part.active_variance for part in parts),
             covariance=sum(part.covariance for part in parts),
-            groups=next((part.groups for part in parts if part.groups is not None), None),
+            groups=parts[0].groups,
         )
+
+    def _without_groups(self) -> "Measurement":
+        """Each group's count split evenly, with noise that allows for any other split."""
+        if self.groups is None:
+            return self
+        size = self.group_size
+        doubt = (self.unbiased * (1 - 1 / size) / Z_95) ** 2
+        noise = Noise(self.noise.floor + doubt, self.noise.slope)
+        z = np.where(size > 1, 0.0, self.z)
+        return replace(self, unbiased=self.unbiased / size, noise=noise, z=z, groups=None)
+
+    @cached_property
+    def group_size(self) -> Indices:
+        if self.groups is None:
+            return np.broadcast_to(np.intp(1), len(self.unbiased))
+        return np.bincount(self.groups)[self.groups]
 
     @cached_property
     def variance(self) -> Floats:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -5,6 +6,7 @@ import click
 from hubbub.plan import load_plan
 from hubbub.tables import read_labels
 from hubbub_aggregator.estimation import estimate
+from hubbub_aggregator.executors import Workers
 from hubbub_aggregator.files.folding import fold_file
 from hubbub_aggregator.question import Question
 from hubbub_cli.options import (
@@ -58,4 +60,5 @@ def command(
         top=top,
         min_reports=plan.min_reports,
     )
-    show_estimates(output_format, estimate(question))
+    with Workers(scheduler) as workers:
+        show_estimates(output_format, estimate(replace(question, executor=workers)))

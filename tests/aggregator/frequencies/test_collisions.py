@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
-from tests.support.frequencies import RARELY, answer, by_value, found, names, sketch_of
+from hubbub.entropy import Entropy
+from hubbub_aggregator.decoders import decoder_for
+from hubbub_aggregator.question import Sketch
+from tests.support.frequencies import RARELY, answer, by_value, found, names, sketch_of, zipf
 from tests.support.plans import metric_with
 
 ABSENT = names(5000)
@@ -38,17 +41,33 @@ def test_collisions_that_cannot_be_outvoted_widen_the_intervals():
     assert abs(misses.var() - 1) < RARELY * np.sqrt(2 / len(misses))
 
 
-def test_candidates_with_the_same_bloom_bits_are_reported_as_indistinguishable():
+def twins():
+    """A metric, and two values that have the same Bloom bits in all its cohorts."""
     metric = metric_with('kind = "text"\nmechanism = "rappor"\nsettings = {bits = 8, cohorts = 2}')
     randomizer, candidates = metric.definition.randomizer, ABSENT[:40]
     codes, picks = randomizer.encode(candidates), np.arange(len(candidates))
     filters = np.hstack([randomizer.bloom(codes, picks, np.full(40, row)) for row in (0, 1)])
-    first, second = next(
-        (candidates[i], candidates[j])
+    return next(
+        (metric, candidates[i], candidates[j])
         for i in picks
         for j in range(i)
         if (filters[i] == filters[j]).all()
     )
+
+
+def test_twins_share_their_count_when_other_reports_can_tell_them_apart():
+    old, first, second = twins()
+    new = metric_with('kind = "text"\nmechanism = "hcms"\nsettings = {rows = 32, buckets = 256}')
+    sketches = sketch_of(old, {first: 20_000}), sketch_of(new, {second: 10_000}, seed=1)
+    rows = by_value(answer(new, *sketches, candidates=[first, second]))
+    margin = RARELY * np.sqrt(1.1 * 30_000)
+    assert abs(rows[first].unbiased + rows[second].unbiased - 30_000) < 2 * margin
+    assert rows[first].high > 20_000 - margin
+    assert rows[second].low < 10_000 + margin
+
+
+def test_candidates_with_the_same_bloom_bits_are_reported_as_indistinguishable():
+    metric, first, second = twins()
     result = answer(metric, sketch_of(metric, {first: 10_000}), candidates=[first, second])
     rows = by_value(result)
     assert rows[first].indistinguishable_from == (second,)
@@ -65,3 +84,36 @@ def test_cohorts_without_reports_are_left_out():
     result = answer(metric, sketch_of(metric, {"a": 400}), candidates=["a", "b"])
     assert found(result) == {"a"}
     assert abs(result.estimates[0].unbiased - 400) < RARELY * result.estimates[0].stderr
+
+
+@pytest.mark.parametrize("mechanism", ["projective", "cms", "rappor"])
+def test_with_almost_no_noise_a_value_s_own_reports_are_not_taken_for_collisions(mechanism):
+    metric = metric_with(f'kind = "text"\nmechanism = "{mechanism}"', epsilon=14)
+    truth = zipf(ABSENT[:200], 20_000)
+    result = answer(metric, sketch_of(metric, truth), candidates=list(truth))
+    misses = np.array([(row.unbiased - truth[row.value]) / row.stderr for row in result.estimates])
+    assert abs(misses.mean()) < RARELY / np.sqrt(len(misses))
+    assert misses.var() < 1 + RARELY * np.sqrt(2 / len(misses))
+
+
+def test_texts_that_an_older_plan_cut_to_one_string_are_not_each_given_its_count():
+    keys = 'kind = "text"\nmechanism = "hcms"\nsettings = {rows = 32, buckets = 256}'
+    old, new = metric_with(f"{keys}\nmax_length = 3"), metric_with(keys)
+    before = sketch_of(old, {old.kind.canonical("teapot"): 20_000, "tea": 5000, None: 9000})
+    after = sketch_of(new, {"teacup": 10_000}, seed=1)
+    truth = {"teapot": 0, "teacup": 10_000, "tea": 5000}
+    for row in answer(new, before, after, candidates=list(truth)).estimates:
+        assert abs(row.unbiased - truth[row.value]) < RARELY * row.stderr
+
+
+def test_remembered_noise_that_repeats_for_a_month_widens_the_intervals():
+    metric = metric_with('kind = "text"\nmechanism = "rappor"\nsettings = {remember = true}')
+    randomizer, entropy = metric.definition.randomizer, Entropy.stream(0)
+    cohorts = entropy.below(randomizer.rows, 5000)
+    filters = randomizer.bloom(randomizer.encode(["held"]), np.zeros(5000, int), cohorts)
+    remembered = np.tile(randomizer.permanent(filters, entropy), (30, 1))
+    reports = randomizer.pack(np.tile(cohorts, 30), randomizer.instantaneous(remembered, entropy))
+    sketch = Sketch(metric.definition, decoder_for(metric.definition).fold(reports))
+    rows = by_value(answer(metric, sketch, candidates=["held", *ABSENT[:1000]]))
+    misses = np.array([rows[value].unbiased / rows[value].stderr for value in ABSENT[:1000]])
+    assert abs(misses.var() - 1) < RARELY * np.sqrt(2 / len(misses))
