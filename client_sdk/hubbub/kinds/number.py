@@ -38,7 +38,8 @@ class Number(Kind):
         return ("square_wave", "piecewise", "laplace", "gaussian", "bipartite")
 
     def auto(self, epsilon: float) -> str:
-        return "square_wave"
+        # From 6 up, piecewise has as good a histogram and half the error in the mean.
+        return "square_wave" if epsilon < 6 else "piecewise"
 
     def canonical(self, raw: object) -> float | None:
         if isinstance(raw, bool) or not isinstance(raw, numbers.Real | Decimal):

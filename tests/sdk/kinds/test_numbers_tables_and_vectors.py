@@ -29,6 +29,10 @@ def test_a_number_is_clamped_or_dropped(raw, value):
     assert STEPS.canonical(raw) == value
 
 
+def test_the_automatic_mechanism_stays_as_released():
+    assert [STEPS.auto(e) for e in (0.01, 5.99, 6, 14)] == ["square_wave"] * 2 + ["piecewise"] * 2
+
+
 class Tensor:
     def __array__(self, dtype=None, copy=None):
         return np.array([[0.3], [0.4]], np.float32)
