@@ -13,7 +13,7 @@ from hubbub_aggregator.decoders.prefix import TreeCodeDecoder, table_of
 class SfpDecoder(TreeCodeDecoder[SfpRandomizer]):
     """Counts each half of a report on its own: first whole strings, then fragments."""
 
-    discovery_z = 4.0
+    discovery_z = 14.0
 
     @property
     def whole(self) -> PrefixRandomizer:

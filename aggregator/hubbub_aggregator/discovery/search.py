@@ -1,13 +1,12 @@
 """From sketches to the strings that are in them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from hubbub.definition import Definition
-from hubbub.kinds.text import Text
+from hubbub.kinds import Kind
 from hubbub.randomizers.tree_code import TreeCode, to_bytes, to_text
 from hubbub_aggregator.counters import Counters
 from hubbub_aggregator.decoders import decoder_for
@@ -16,18 +15,19 @@ from hubbub_aggregator.decoders.sfp import SfpDecoder
 from hubbub_aggregator.discovery import puzzle
 from hubbub_aggregator.discovery.beam import Beam
 from hubbub_aggregator.discovery.hearing import Hearing
-from hubbub_aggregator.discovery.prior import Prior, prior_for
+from hubbub_aggregator.discovery.prior import prior_for
 from hubbub_aggregator.discovery.verdict import believed
-from hubbub_aggregator.frequencies.significance import FALSE_DISCOVERY_RATE
 from hubbub_aggregator.question import Sketch, by_definition
 
+# Stricter than for listed values, since the prior makes a false string look like a real word.
+FALSE_DISCOVERY_RATE = 0.01
 # The width and ceiling of a beam for very common strings, and of one for the rest.
 _LOUD, _FAINT = (8_000, 8.0), (64_000, 0.0)
 # Fitting this many more strings quiets the table enough to be worth another wide beam.
 _FRUITFUL = 60
 _MOST_ROUNDS = 6
-# The other half is for listed candidates.
-_RATE = FALSE_DISCOVERY_RATE / 2
+
+_Part = tuple[Kind, TreeCodeDecoder[Any], Counters]
 
 
 def discover(sketches: Sequence[Sketch], *, spelling: bool = True) -> dict[str, float]:
@@ -35,29 +35,29 @@ def discover(sketches: Sequence[Sketch], *, spelling: bool = True) -> dict[str, 
 
     Without `spelling`, the search is guided by no knowledge of any language.
     """
-    groups: dict[TreeCode, dict[Definition, Counters]] = defaultdict(dict)
+    groups: dict[TreeCode, list[_Part]] = defaultdict(list)
     for definition, counters in by_definition(sketches).items():
         decoder = decoder_for(definition)
         if isinstance(decoder, TreeCodeDecoder) and counters.reports:
-            groups[decoder.whole.code][definition] = counters
+            groups[decoder.whole.code].append((definition.kind, decoder, counters))
     found: dict[str, float] = {}
     for code, group in groups.items():
-        search = _Search(code, group, _RATE / len(groups), spelling)
+        search = _Search(code, group, FALSE_DISCOVERY_RATE / len(groups), spelling)
         for string, needed in (search.by_beam() if code.gradual else search.by_puzzle()).items():
             found[to_text(string)] = min(needed, found.get(to_text(string), 1))
     return found
 
 
 class _Search:
-    def __init__(
-        self, code: TreeCode, group: Mapping[Definition, Counters], rate: float, spelling: bool
-    ) -> None:
+    """Of the definitions that share a tree code, whatever their epsilon and ignored strings."""
+
+    def __init__(self, code: TreeCode, group: Sequence[_Part], rate: float, spelling: bool) -> None:
         self._code, self._rate = code, rate
-        self._parts: list[tuple[Any, Counters]] = [(decoder_for(d), c) for d, c in group.items()]
+        self._parts = [(decoder, counters) for _, decoder, counters in group]
         self._tables = [decoder.table(counters) for decoder, counters in self._parts]
-        self._kinds = [definition.kind for definition in group if isinstance(definition.kind, Text)]
-        alphabets = {kind.alphabet or "" for kind in self._kinds}
-        self._prior: Prior = prior_for(
+        self._kinds = [kind for kind, _, _ in group]
+        alphabets = {getattr(kind, "alphabet", None) or "" for kind in self._kinds}
+        self._prior = prior_for(
             "" if "" in alphabets else "".join(sorted(alphabets)), spelling=spelling
         )
 
@@ -87,6 +87,7 @@ class _Search:
         found: dict[bytes, float] = {}
         for _ in range(2 if proposed else 0):
             hearing = Hearing(self._code, self._tables, list(found))
+            # The known strings are among the proposed, and all weigh the same.
             costs = np.full((len(proposed), 1), np.log(len(proposed)))
             found = believed(hearing, [s for s in proposed if s not in found], costs, self._rate)
         return found
