@@ -14,7 +14,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hubbub.client.days import SECONDS_PER_DAY
 from hubbub.errors import HubbubError
 from hubbub.plan import parse_plan
 from hubbub.testing import RecordingClient
@@ -139,33 +138,33 @@ def test_an_idle_save_writes_the_state_as_a_busy_one_does(app):
     assert state.read_bytes() != before
 
 
+def timetable(device, events_per_step):
+    """When each request leaves, and all that it shows, from noon to the end of the next day."""
+    client, entries = device.start(), []
+    for step in range(72):
+        for _ in range(events_per_step):
+            client.record("m", "x" * step)
+            client.record("steps", step)
+        device.clock.advance(1800)
+        client.tick()
+        collector = device.collector
+        for request, envelope in zip(collector.requests, collector.envelopes, strict=True):
+            shape = request.url, request.headers.raw, len(request.content)
+            entries.append((device.clock.now, envelope.metric, envelope.day, shape))
+        collector.requests.clear()
+    return entries
+
+
 def test_idle_and_busy_devices_send_the_same_requests_at_the_same_times(tmp_path):
-    """Each morning the idle device is a copy of the busy one, so they differ by events alone."""
-    plan = device_plan("daily_epsilon = 6\nreports_per_day = 3", CMS_TEXT)
+    """One is a copy of the other from before any event, so they differ by events alone."""
+    plan = device_plan("daily_epsilon = 6\nreports_per_day = 12", CMS_TEXT)
     plan += '[metrics.steps]\ncategory = "c"\nkind = "number"\nmin = 0\nmax = 9\n'
     busy, idle = Installation(tmp_path / "busy", plan), Installation(tmp_path / "idle", plan)
-    timetables = {busy: [], idle: []}
-    for _ in range(3):
-        busy.start().close(0)
-        shutil.copytree(busy.folder, idle.folder, dirs_exist_ok=True)
-        for device, timetable in timetables.items():
-            client = device.start()
-            for step in range(48):
-                for _ in range(150 if device is busy else 0):
-                    client.record("m", "x" * step)
-                    client.record("steps", step)
-                client.tick()
-                for request, envelope in zip(
-                    device.collector.requests, device.collector.envelopes, strict=True
-                ):
-                    shape = request.url, request.headers.raw, len(request.content)
-                    timetable.append((device.clock.now, envelope.metric, envelope.day, shape))
-                device.collector.requests.clear()
-                # From noon to midnight, and then from midnight to midnight.
-                device.clock.advance(min(1800, -(device.clock.now + 1) % SECONDS_PER_DAY))
-            device.clock.advance(1)
-    assert len(timetables[busy]) == 6
-    assert timetables[busy] == timetables[idle]
+    busy.start().close()
+    shutil.copytree(busy.folder, idle.folder)
+    quiet = timetable(idle, 0)
+    assert len(quiet) == 12
+    assert timetable(busy, 150) == quiet
 
 
 def test_send_times_are_uniform_over_the_next_day_and_slots_follow_the_weights(app):
