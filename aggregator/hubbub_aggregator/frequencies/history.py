@@ -38,7 +38,7 @@ def series(question: Question, values: Sequence[str] | None = None) -> Series:
     days = []
     for day, sketches in _by_day(question.sketches).items():
         if replace(question, sketches=sketches).enough_data:
-            measured = counter.measure(sketches)
+            measured = counter.measure(sketches).without_groups()
             columns = measured.intervals(measured.unbiased, range(len(labels)))
             days.append(
                 [{"day": day, "reports": measured.reports, **row} for row in records(columns)]
@@ -60,7 +60,7 @@ def trends(question: Question) -> Trends:
     if not (recent.enough_data and earlier.enough_data):
         return Trends(**fields | {"enough_data": False})
     counter = Counter(question, values_of(question))
-    now, before = counter.measure(recent.sketches), counter.measure(earlier.sketches)
+    now, before = (counter.measure(side.sketches).without_groups() for side in (recent, earlier))
     fields["active"] = now.active_interval
     # With nobody clearly active on one side, there are no shares to compare.
     if not (now.active_interval.low and before.active_interval.low):

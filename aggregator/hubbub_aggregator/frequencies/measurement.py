@@ -33,7 +33,7 @@ class Measurement:
         if len(parts) == 1:
             return parts[0]
         if len({None if part.groups is None else part.groups.tobytes() for part in parts}) > 1:
-            parts = [part._without_groups() for part in parts]
+            parts = [part.without_groups() for part in parts]
         reports = sum(part.reports for part in parts)
         # An absent value is absent from every part, so the test may favour the sharper ones.
         weights = [part.reports / np.sqrt(part.noise.variance(np.zeros(1))) for part in parts]
@@ -53,7 +53,7 @@ class Measurement:
             groups=parts[0].groups,
         )
 
-    def _without_groups(self) -> "Measurement":
+    def without_groups(self) -> "Measurement":
         """Each group's count split evenly, with noise that allows for any other split."""
         if self.groups is None:
             return self

@@ -1,6 +1,5 @@
 """Google's counts, map and results files."""
 
-import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,11 +8,11 @@ from numpy.typing import NDArray
 
 from hubbub.errors import FileError
 from hubbub.tables import Table, open_table, to_csv
-from hubbub.tables.numerals import NumberColumn
 from hubbub_aggregator.decoders.frequency import Indices
 from hubbub_aggregator.frequencies import FrequencyEstimates
 from hubbub_aggregator.frequencies.listing import SHARE_DECIMALS
 from hubbub_aggregator.rappor.bloom import check_list_length
+from hubbub_aggregator.rappor.numerals import read_number
 from hubbub_aggregator.rappor.params import Params
 
 # A row for each cohort: its number of reports, then how many had each bit set, from bit 0 up.
@@ -59,7 +58,7 @@ def read_map(path: Path, params: Params) -> tuple[list[str], Indices]:
         width = params.cohorts * params.hashes
         for line, (value, *cells) in _rows_of_numbers(table, width + 1, "m × h + 1"):
             check_list_length(len(cells_of) + 1, params.cohorts, params.hashes)
-            row = _whole_numbers(table, line, cells) - 1
+            row = _whole_numbers(table, line, cells, first=2) - 1
             if (row // params.bits != np.arange(width) // params.hashes).any():
                 cause = f"a bit lies outside its cohort; was the map made with k = {params.bits}?"
                 raise table.error(line, cause)
@@ -97,21 +96,20 @@ def _rows_of_numbers(table: Table, width: int, formula: str) -> Iterator[tuple[i
         started = started or sum(cell[:1].isdigit() for cell in cells) >= max(1, len(cells) / 2)
         if started:
             if len(cells) != width:
-                cause = f"{len(cells):,} cells, where the parameters call for {formula} = {width:,}"
+                cause = f"the parameters call for {formula} = {width:,} cells, not {len(cells):,}"
                 raise table.error(line, cause)
             yield line, cells
 
 
-def _whole_numbers(table: Table, line: int, cells: Sequence[str]) -> BitCounts:
-    if all(cells) and (digits := "".join(cells)).isascii() and digits.isdigit():
+def _whole_numbers(table: Table, line: int, cells: Sequence[str], first: int = 1) -> BitCounts:
+    """`first` is the place of the first of these cells in its row."""
+    digits = "".join(cells)
+    if all(cells) and digits.isascii() and digits.isdigit():
         numbers = np.array(cells, np.float64)
-    else:
-        column = NumberColumn(None, 0, math.inf, whole=True)
-        column.learn(cells)
-        try:
-            numbers = np.array([column.parse(cell) for cell in cells])
-        except ValueError:
-            numbers = np.array([math.nan])
-    if not ((numbers >= 0) & (numbers <= MAX_COUNT) & (numbers == numbers.round())).all():
-        raise table.error(line, f"every number must be a whole one from 0 to {MAX_COUNT:,}")
-    return numbers.astype(np.int64)
+        if numbers.max() <= MAX_COUNT:
+            return numbers.astype(np.int64)
+    try:
+        places = enumerate(cells, first)
+        return np.array([read_number(text, f"cell {n}", 0, MAX_COUNT) for n, text in places], int)
+    except ValueError as error:
+        raise table.error(line, str(error)) from None

@@ -6,13 +6,11 @@ from pathlib import Path
 
 from hubbub.errors import FileError
 from hubbub.tables import open_table
-from hubbub.tables.numerals import NumberColumn
 from hubbub_aggregator.decoders.frequency import Support
+from hubbub_aggregator.rappor.numerals import read_number
 
 # Cohorts × bits. Google's examples have 2,048.
 MAX_CELLS = 1 << 20
-_SIZES = ("k", "h", "m")
-_CHANCES = ("p", "q", "f")
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ def read_params(path: Path) -> Params:
     """The header k,h,m,p,q,f and one row."""
     with open_table(path, ["k"], required=True) as table:
         places = {}
-        for name in (*_SIZES, *_CHANCES):
+        for name in "khmpqf":
             if (place := table.column(name)) is None:
                 cause = f'no column is named "{name}"; the header must be k,h,m,p,q,f'
                 raise table.error(table.layout.skip, cause)
@@ -59,24 +57,12 @@ def read_params(path: Path) -> Params:
         line, cells = next(rows, (0, []))
         if not cells:
             raise FileError(f"{path}: there is no row of parameters below the header")
-        if extra := next(rows, None):
-            raise table.error(extra[0], "a second row of parameters; keep one")
         try:
-            k, h, m, p, q, f = (_number(name, cells[place]) for name, place in places.items())
-            return Params(int(k), int(h), int(m), p, q, f)
+            k, h, m = (int(read_number(cells[places[key]], key, 1, MAX_CELLS)) for key in "khm")
+            p, q, f = (read_number(cells[places[key]], key, 0, 1, whole=False) for key in "pqf")
+            params = Params(k, h, m, p, q, f)
         except ValueError as error:
             raise table.error(line, str(error)) from None
-
-
-def _number(name: str, text: str) -> float:
-    whole = name in _SIZES
-    low, high = (1, MAX_CELLS) if whole else (0, 1)
-    column = NumberColumn(None, low, high, whole=whole)
-    column.learn([text])
-    try:
-        number = column.parse(text)
-    except ValueError:
-        number = math.nan
-    if not low <= number <= high or (whole and not number.is_integer()):
-        raise ValueError(f"{name} must be a {'whole ' * whole}number from {low} to {high:,}")
-    return number
+        if extra := next(rows, None):
+            raise table.error(extra[0], "a second row of parameters; keep one")
+        return params

@@ -11,6 +11,7 @@ from hubbub.tables import Table, open_table
 from hubbub.tables.reading import Record, lines_in
 from hubbub_aggregator.decoders.bit_counting import count_bits
 from hubbub_aggregator.rappor.files import BitCounts
+from hubbub_aggregator.rappor.numerals import read_number
 from hubbub_aggregator.rappor.params import Params
 
 Rows = Sequence[Sequence[str]]
@@ -56,9 +57,7 @@ class _Summer:
         """The rows' cohorts, and all their bits as the characters 0 and 1."""
         bits, cohorts = self._params.bits, self._params.cohorts
         names, strings = list(map(self._cohort, rows)), list(map(self._irr, rows))
-        numbers = {name: int(name) if name.isdecimal() else cohorts for name in set(names)}
-        if max(numbers.values(), default=0) >= cohorts:
-            raise ValueError(f"the cohort must be a whole number from 0 to {cohorts - 1}")
+        numbers = {name: int(read_number(name, "cohort", 0, cohorts - 1)) for name in set(names)}
         characters = "".join(strings).encode()
         if set(map(len, strings)) - {bits} or characters.translate(None, b"01"):
             raise ValueError(

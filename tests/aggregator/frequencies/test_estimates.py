@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from hubbub.errors import HubbubError
+from hubbub_aggregator.decoders.cms import CmsDecoder
 from hubbub_aggregator.executors import Workers
 from hubbub_aggregator.frequencies import counting, estimate, score
 from hubbub_aggregator.question import Question
+from tests.support.cluster import run_cluster
 from tests.support.frequencies import (
     MECHANISMS,
     RARELY,
@@ -175,9 +177,14 @@ def test_text_without_candidates_still_counts_the_active_devices():
     assert abs(result.active.count - 3000) < RARELY * np.sqrt(0.19 * 10_000)
 
 
-def test_workers_give_the_same_answer(monkeypatch):
+def test_a_process_pool_and_a_dask_cluster_give_the_same_answer(monkeypatch):
     metric = metric_with(f'kind = "text"\n{MECHANISMS["cms"]}')
     question = Question(metric, [sketch_of(metric, zipf(VALUES, 20_000))], candidates=VALUES)
     monkeypatch.setattr(counting, "LOOK_UPS_PER_TASK", 10_000)
+    alone = estimate(question)
+    # Only the workers' own processes can still count.
+    monkeypatch.setattr(CmsDecoder, "count", None)
     with Workers(processes=2) as workers:
-        assert estimate(replace(question, executor=workers)) == estimate(question)
+        assert estimate(replace(question, executor=workers)) == alone
+    with run_cluster(workers=1) as cluster, Workers(cluster.address) as workers:
+        assert estimate(replace(question, executor=workers)) == alone
