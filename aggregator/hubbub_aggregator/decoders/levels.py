@@ -19,8 +19,6 @@ _CAP = 5.0
 _LARGEST_STEP = 4.0
 # A load, as a multiple of all the reports, that leaves a bucket next to no weight.
 _CROWD = 1e6
-# The variance of 255 draws is seldom above this multiple of the true one.
-_CHANCE_SPREAD = 1.2
 # Fitting takes time that grows with the cube of the number of strings.
 MOST_FITTED = 2000
 
@@ -113,15 +111,16 @@ class Fit:
         """The buckets that hold a very common string which is not known."""
         return np.flatnonzero(self._residuals * np.sqrt(self._weights) > 2 * self.cap * self.unit)
 
-    @property
-    def stem_variances(self) -> Floats:
-        """What unknown strings with the same stem add to each known string's variance.
+    def stem_variances(self, codes: Codes) -> Floats:
+        """What unknown strings with the same stem add to the variance of each string's count.
 
         They meet it level after level if they have its tag. The other tags show by how much.
         """
         weighted, tags = (self._weights * self._residuals).astype(np.float32), np.arange(1, TAGS)
-        spreads = [weighted.take(cells[:, None] ^ tags).sum(axis=0).var() for cells in self._cells]
-        return np.maximum(np.array(spreads, np.float64) - _CHANCE_SPREAD * self.variance, 0)
+        spreads = [
+            weighted.take(row[:, None] ^ tags).sum(0).var() for row in self._table.cells(codes)
+        ]
+        return np.maximum(np.array(spreads, np.float64) - self.variance, 0)
 
     def evidence_for(self, codes: Codes) -> Evidence:
         """[string, level], for strings outside the fit."""

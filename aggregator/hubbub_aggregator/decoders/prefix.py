@@ -1,5 +1,6 @@
 """Decodes reports about the levels of a tree code."""
 
+import math
 from abc import abstractmethod
 from typing import ClassVar
 
@@ -18,6 +19,8 @@ from hubbub_aggregator.decoders.projective import support_of, supports
 
 # Strings with this many standard deviations of evidence would disturb the counts of others.
 _COMMON_Z = 4.5
+# From here a string may be reported, and its variance is worth a closer look.
+_NOTABLE_Z = 3.0
 _STRINGS_AT_ONCE = 1024
 
 
@@ -78,30 +81,33 @@ def _count(table: Table, paths: Codes) -> tuple[Floats, Floats, Floats]:
     fit = Fit(table, paths[common])
     # The first fit clears the table, so that the second look sees fainter strings.
     for _ in range(2):
-        if len(clear := _common(fit, paths, common)) > len(common):
+        if len(clear := _largest(_evidence(fit, paths, common), _COMMON_Z)) > len(common):
             common, fit = clear, Fit(table, paths[clear])
     if len(crowded := fit.crowded):
         fit = Fit(table, paths[common], crowded)
     counts, variances = np.hstack([fit.count_others(part) for part in _in_parts(paths)])
-    counts[common], variances[common] = fit.counts, fit.variances + fit.stem_variances
+    counts[common], variances[common] = fit.counts, fit.variances
+    z = _evidence(fit, paths, common)
+    notable = _largest(z, _NOTABLE_Z)
+    variances[notable] += fit.stem_variances(paths[notable])
     return (
         counts,
         variances,
-        -ndtri_exp(Luck([fit], [1.0]).log_chance(_evidence(fit, paths, common))),
+        -ndtri_exp(Luck([fit], [1.0]).log_chance(z * math.sqrt(paths.shape[1]))),
     )
 
 
-def _common(fit: Fit, paths: Codes, fitted: Indices) -> Indices:
-    sums = _evidence(fit, paths, fitted)
-    clear = np.flatnonzero(sums > _COMMON_Z * paths.shape[1] ** 0.5)
-    return clear[np.argsort(-sums[clear], kind="stable")][:MOST_FITTED]
+def _largest(z: Floats, least: float) -> Indices:
+    clear = np.flatnonzero(z > least)
+    return clear[np.argsort(-z[clear], kind="stable")][:MOST_FITTED]
 
 
 def _evidence(fit: Fit, paths: Codes, fitted: Indices) -> Floats:
+    """In standard deviations, were the buckets normal."""
     parts = [fit.evidence_for(part).sum(axis=1) for part in _in_parts(paths)]
     sums = np.concatenate(parts, dtype=np.float64)
     sums[fitted] = fit.known_evidence.sum(axis=1)
-    return sums
+    return sums / math.sqrt(paths.shape[1])
 
 
 def _in_parts(paths: Codes) -> list[Codes]:

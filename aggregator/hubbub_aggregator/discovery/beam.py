@@ -138,7 +138,7 @@ class Beam:
             cuts = cut + np.arange(16, dtype=np.float32)[:, None] * np.float32(span / 16)
             sizes = np.count_nonzero(scores[~grows] >= cuts, axis=1)
             sizes += self._child_counts(scores[grows], states[grows], cuts).sum(1, dtype=np.intp)
-            cut = cuts[max(np.count_nonzero(sizes * stride <= self._width) - 1, 0)]
+            cut = cuts[np.count_nonzero(sizes[1:] * stride <= self._width)]
         return cut
 
     def _children(

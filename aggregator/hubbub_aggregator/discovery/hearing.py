@@ -31,7 +31,7 @@ class Hearing:
     def is_loud(self) -> bool:
         """Whether enough buckets are still overfull for a very common string to be among them."""
         overfull = (np.count_nonzero(fit.evidence > 0.9 * fit.cap) for fit in self._fits)
-        return max(overfull) >= self.code.levels / 2
+        return any(count >= self.code.levels / 2 for count in overfull)
 
     def evidence(self, proposed: Sequence[bytes]) -> Evidence:
         """[string, level], for the known strings and then the proposed ones."""
@@ -39,7 +39,7 @@ class Hearing:
             weight * np.vstack([fit.known_evidence, fit.evidence_for(self._paths(table, proposed))])
             for table, fit, weight in zip(self._tables, self._fits, self._weights, strict=True)
         ]
-        return np.sum(parts, axis=0, dtype=np.float32)
+        return sum(parts[1:], parts[0])
 
     def _paths(self, table: Table, strings: Sequence[bytes]) -> Codes:
         return self.code.paths(strings, table.counts.shape[1])

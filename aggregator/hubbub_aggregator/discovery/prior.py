@@ -86,8 +86,10 @@ class Prior:
 
 def _in_steps(chances: NDArray[np.float32]) -> NDArray[np.uint8]:
     # Rounding up keeps the total weight under 1.
-    steps = np.ceil(-STEPS_PER_NAT * np.log(np.maximum(chances, np.float32(1e-30))))
-    return np.minimum(steps, IMPOSSIBLE).astype(np.uint8)
+    steps: NDArray[np.float32] = np.ceil(
+        -STEPS_PER_NAT * np.log(np.maximum(chances, np.float32(1e-30)))
+    )
+    return steps.clip(0, IMPOSSIBLE).astype(np.uint8)
 
 
 def _spelling_model() -> tuple[NDArray[np.float32], States]:
