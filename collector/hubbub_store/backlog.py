@@ -4,7 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Table, delete, func, insert, select, update
+from sqlalchemy import (
+    Connection,
+    Executable,
+    Table,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from hubbub_store.database import Database
 from hubbub_store.schema import pending, quarantine, sketches
@@ -15,6 +25,12 @@ from hubbub_store.sketches import note_change
 ROWS_A_PASS = 10_000
 # One fold's payloads: bounds a worker's memory, and how long it holds SQLite's write lock.
 BYTES_A_FOLD = 32 << 20
+
+_AMONG_IDS = pending.c.id.in_(bindparam("ids", expanding=True))
+_READ = select(*pending.c["id", "reports", "smallest_batch", "payload"]).where(_AMONG_IDS)
+_CLAIM = delete(pending).where(_AMONG_IDS).returning(pending.c.id)
+_READ_COUNTERS = select(sketches.c.counters).where(SketchKey.bound(sketches))
+_UPDATE = update(sketches).where(SketchKey.bound(sketches, prefix="key_"))
 
 
 class Payload(NamedTuple):
@@ -53,37 +69,38 @@ def commit_fold(
     """
     ids = [payload.id for payload in payloads]
     smallest_batch = min(payload.smallest_batch for payload in payloads)
-    empty = {**key._asdict(), "reports": 0, "smallest_batch": smallest_batch, "counters": b""}
+    labels = key._asdict()
     # Adding can take a second, and uploads wait for SQLite's lock. So add before taking it, and
     # again only if another worker has changed the sketch meanwhile.
     with database.reading() as connection:
-        seen = connection.scalar(select(sketches.c.counters).where(key.matches(sketches))) or b""
+        seen = connection.scalar(_READ_COUNTERS, labels) or b""
     added = add_to(seen or None)
     with database.writing() as connection:
-        # Creates or locks the sketch. Workers on one sketch queue here, before any claim.
-        stored = connection.execute(
-            database.insert(sketches)
-            .values(empty)
-            .on_conflict_do_update(
-                index_elements=SketchKey._fields, set_={"reports": sketches.c.reports}
-            )
-            .returning(sketches.c.reports, sketches.c.smallest_batch, sketches.c.counters)
-        ).one()
-        claim = delete(pending).where(pending.c.id.in_(ids)).returning(pending.c.id)
-        if len(connection.execute(claim).all()) != len(ids):
+        # Workers on one sketch queue here, before any claim.
+        empty = {**labels, "reports": 0, "smallest_batch": smallest_batch, "counters": b""}
+        stored = connection.execute(database.prepared(_create_or_lock), empty).one()
+        if len(connection.execute(_CLAIM, {"ids": ids}).all()) != len(ids):
             connection.rollback()
             return False
-        connection.execute(
-            update(sketches)
-            .where(key.matches(sketches))
-            .values(
-                reports=stored.reports + sum(payload.reports for payload in payloads),
-                smallest_batch=min(stored.smallest_batch, smallest_batch),
-                counters=added if stored.counters == seen else add_to(stored.counters or None),
-            )
-        )
+        folded = {
+            **{f"key_{name}": label for name, label in labels.items()},
+            "reports": stored.reports + sum(payload.reports for payload in payloads),
+            "smallest_batch": min(stored.smallest_batch, smallest_batch),
+            "counters": added if stored.counters == seen else add_to(stored.counters or None),
+        }
+        connection.execute(_UPDATE, folded)
         note_change(database, connection, key.metric)
     return True
+
+
+def _create_or_lock(database: Database) -> Executable:
+    return (
+        database.insert(sketches)
+        .on_conflict_do_update(
+            index_elements=SketchKey._fields, set_={"reports": sketches.c.reports}
+        )
+        .returning(sketches.c.reports, sketches.c.smallest_batch, sketches.c.counters)
+    )
 
 
 def set_aside(database: Database, payload: Payload) -> bool:
@@ -126,9 +143,8 @@ def _portions(sizes: dict[int, int]) -> Iterator[list[int]]:
 
 
 def _read(database: Database, ids: Sequence[int]) -> list[Payload]:
-    columns = select(pending.c.id, pending.c.reports, pending.c.smallest_batch, pending.c.payload)
     with database.reading() as connection:
-        return [Payload(*row) for row in connection.execute(columns.where(pending.c.id.in_(ids)))]
+        return [Payload(*row) for row in connection.execute(_READ, {"ids": ids})]
 
 
 def _move(database: Database, payload_id: int, source: Table, target: Table) -> bool:

@@ -1,11 +1,11 @@
 """Transactions that mean the same on SQLite and PostgreSQL."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import Connection, Engine, Table, exc, select
+from sqlalchemy import Connection, Engine, Executable, Table, exc, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from hubbub_store.engines import LOCK_WAIT_SECONDS, describe, engine_for
@@ -21,6 +21,7 @@ class Database:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self._is_sqlite = engine.dialect.name == "sqlite"
+        self._statements: dict[object, Executable] = {}
 
     @classmethod
     def open(cls, url: str | Path, schema: Schema = SERVER_SCHEMA) -> Self:
@@ -57,6 +58,12 @@ class Database:
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that has the `on_conflict_do_*` methods."""
         return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
+
+    def prepared(self, build: Callable[["Database"], Executable]) -> Executable:
+        """`build(self)`, made once: building a statement costs more than running it."""
+        if build not in self._statements:
+            self._statements[build] = build(self)
+        return self._statements[build]
 
     def ping(self) -> None:
         with self._connection() as connection:

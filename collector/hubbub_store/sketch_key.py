@@ -23,9 +23,12 @@ class SketchKey(NamedTuple):
         return and_(*(table.c[name] == value for name, value in self._asdict().items()))
 
     @classmethod
-    def bound(cls, table: Table) -> ColumnElement[bool]:
-        """As `matches`, for a statement that is built once and given `key._asdict()` to run."""
-        return and_(*(table.c[name] == bindparam(name) for name in cls._fields))
+    def bound(cls, table: Table, prefix: str = "") -> ColumnElement[bool]:
+        """As `matches`, for a statement that is built once and given `key._asdict()` to run.
+
+        An UPDATE needs a `prefix`: it would take the plain names for columns to set.
+        """
+        return and_(*(table.c[name] == bindparam(prefix + name) for name in cls._fields))
 
 
 def segment_text(segment: Mapping[str, str]) -> str:

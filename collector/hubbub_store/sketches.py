@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, Executable, delete, select
 
 from hubbub_store.database import Database
 from hubbub_store.schema import revisions, rollups, sketches
@@ -26,12 +26,12 @@ class RollupKey(NamedTuple):
 
 
 def note_change(database: Database, connection: Connection, metric: str) -> None:
-    connection.execute(
-        database.insert(revisions)
-        .values(metric=metric, revision=1)
-        .on_conflict_do_update(
-            index_elements=["metric"], set_={"revision": revisions.c.revision + 1}
-        )
+    connection.execute(database.prepared(_next_revision), {"metric": metric, "revision": 1})
+
+
+def _next_revision(database: Database) -> Executable:
+    return database.insert(revisions).on_conflict_do_update(
+        index_elements=["metric"], set_={"revision": revisions.c.revision + 1}
     )
 
 

@@ -7,7 +7,7 @@ from datetime import date
 from enum import Enum
 from typing import NamedTuple
 
-from sqlalchemy import Connection, insert
+from sqlalchemy import Connection, Executable, insert
 
 from hubbub_store import milestones
 from hubbub_store.database import Database
@@ -51,9 +51,8 @@ def claim_receipts(
     database: Database, connection: Connection, offered: Sequence[tuple[date, bytes]]
 ) -> list[Outcome]:
     """An outcome for each day and id. Store the accepted ones in the same transaction."""
-    claim = database.insert(receipts).on_conflict_do_nothing()
     claimed = connection.execute(
-        claim.returning(receipts.c.day, receipts.c.id),
+        database.prepared(_claim),
         # One order for all collectors, so that two groups with shared receipts cannot deadlock.
         [{"day": day, "id": receipt} for day, receipt in sorted(set(offered))],
     )
@@ -72,6 +71,10 @@ def claim_receipts(
         else:
             outcomes.append(Outcome.REPEATED)
     return outcomes
+
+
+def _claim(database: Database) -> Executable:
+    return database.insert(receipts).on_conflict_do_nothing().returning(*receipts.c)
 
 
 def _one_row(key: SketchKey, uploads: Sequence[Upload]) -> dict[str, object]:

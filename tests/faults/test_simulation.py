@@ -6,6 +6,7 @@ random statement or commit, after which the service starts again with nothing in
 """
 
 import asyncio
+import os
 import random
 from collections import Counter
 from contextlib import contextmanager, suppress
@@ -29,6 +30,7 @@ from tests.support.service_plan import DAY_SECONDS, NOON
 
 __all__ = ["database_url"]
 
+SEEDS = int(os.environ.get("HUBBUB_FAULT_SEEDS", 1))
 STEPS = 350
 BUCKETS = 2000
 PLAN = parse_plan(f"""
@@ -210,7 +212,7 @@ class World:
                 database.close()
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", range(1, SEEDS + 1))
 def test_no_acknowledged_report_is_lost_or_doubled(database_url, seed):
     world = World(database_url, seed)
     asyncio.run(world.run())

@@ -31,4 +31,5 @@ def presents(header: str, token: str) -> bool:
             return False
     elif scheme.lower() != "bearer":
         return False
-    return hmac.compare_digest(offered, token.encode())
+    # A token that was read from a file often ends in a newline, which no header can.
+    return bool(offered) and hmac.compare_digest(offered, token.strip().encode())
