@@ -41,7 +41,11 @@ function show() {
 }
 
 async function readCounts() {
-  site.metrics = (await get("v1/metrics")).metrics;
+  const { metrics } = await get("v1/metrics");
+  const planOf = (listed) => JSON.stringify(listed.map(({ name, digest, category, by }) => [name, digest, category, by]));
+  // The aggregator has restarted with an edited plan.
+  if (page && planOf(metrics) !== planOf(site.metrics)) return location.reload();
+  site.metrics = metrics;
   // A simulator writes its truth a moment after its reports, so it is watched apart.
   if (site.plan.has_truth) site.truth = await get("v1/truth");
 }

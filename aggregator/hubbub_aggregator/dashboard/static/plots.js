@@ -19,7 +19,7 @@ function whiskers(rows, colour) {
   return {
     centres: rows.map(({ low }, at) => low + half[at]),
     bars: { array: half, color: colour("text"), thickness: 1.2, width: 3 },
-    trace: { mode: "markers", marker: { opacity: 0 }, hoverinfo: "skip" },
+    trace: { mode: "none", hoverinfo: "skip" },
   };
 }
 

@@ -30,11 +30,16 @@ function tooFew(site, { reports }, metric) {
   );
 }
 
-function headline(estimates, ownFigures) {
+function nothingStandsOut({ discover }) {
+  const what = discover ? "No string is common enough to" : "No value can";
+  return state("Nothing stands out yet", `${what} be told from noise. More days or more devices will lower the floor.`);
+}
+
+function headline(estimates, view) {
   const { reports, active, shuffle } = estimates;
   const ofReports = (count) => percent(count / reports);
   return figures(
-    ownFigures,
+    view.figures?.(estimates),
     { label: "Reports", value: compact(reports), note: `${epsilon(estimates.epsilon)} each` },
     active && { label: "Active", value: ofReports(active.count), note: interval(active, ofReports) },
     shuffle && { label: "After shuffling", value: epsilon(shuffle.epsilon), note: "against the analyst" },
@@ -61,18 +66,19 @@ export function metricPage(site, name) {
   const metric = describe(site, name);
   const view = VIEWS[metric.kind] ?? counted;
 
-  // The slower charts load after the main one, and do not hold it up.
-  let estimates;
-  const more = region((signal) => view.more(estimates, sourceFor(site, name, filters.values(), signal)));
+  // The slower charts load after the main one, each by itself, so that none holds another up.
+  const extras = (view.extras?.(metric) ?? []).map((build) =>
+    region((signal) => build(sourceFor(site, name, filters.values(), signal))));
   const main = region(async (signal, quietly) => {
     const source = sourceFor(site, name, filters.values(), signal);
     csv.href = address(metricPath(name, "estimates"), { ...source.filters, top: 0, format: "csv" });
     const found = await source.get("estimates");
     if (!found.enough_data) return tooFew(site, found, source.metric);
-    const content = await view.main(found, source);
-    estimates = found;
-    if (view.more) more.load(quietly);
-    return [headline(found, view.figures?.(found)), content, view.more && more.node, amplification(found)];
+    if (view === counted && !found.estimates.some((row) => row.significant)) {
+      return [headline(found, view), nothingStandsOut(metric), amplification(found)];
+    }
+    for (const extra of extras) extra.load(quietly);
+    return [headline(found, view), await view.main(found, source), extras.map(({ node }) => node), amplification(found)];
   }, () => [describe(site, name).days, site.truth]);
 
   const dayOptions = (blank) => [["", blank], ...describe(site, name).days.map(({ day }) => [day, longDay(day)])];
@@ -91,7 +97,7 @@ export function metricPage(site, name) {
     nodes: [heading(name, tags.map((tag) => tag && badge(tag, "plain"))), model?.node, filters.node, main.node],
     refresh() {
       for (const days of [from, to]) days.offer(dayOptions("").slice(1));
-      if (!more.resting()) main.refresh();
+      if (!extras.some((extra) => extra.resting())) main.refresh();
       return model?.refresh();
     },
   };

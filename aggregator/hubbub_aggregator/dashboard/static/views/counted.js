@@ -1,6 +1,6 @@
 // Flags, choices, emoji and text: a ranking, segments side by side, what is rising, and series.
 
-import { badge, card, element, foldedTable, muted, narrowColumns, state, table } from "../dom.js";
+import { badge, card, element, foldedTable, muted, narrowColumns, table } from "../dom.js";
 import { interval, percent, plural, roughPercent, shortDay, signed, whole } from "../format.js";
 import { barLegend, lines, rankedBars, reachOf } from "../plots.js";
 
@@ -30,15 +30,7 @@ async function bars({ estimates }, source, changes) {
   }));
 }
 
-function nothingStandsOut({ metric }) {
-  const text = metric.discover
-    ? "No string is common enough to be told from noise. More days or more devices will lower the floor."
-    : "No value can be told from noise, so there is no ranking. More days or more devices will lower the floor.";
-  return state("Nothing stands out yet", text);
-}
-
 async function main(estimates, source) {
-  if (!estimates.estimates.some((row) => row.significant)) return nothingStandsOut(source);
   const rows = await bars(estimates, source);
   const title = source.metric.discover ? "Discovered strings" : "Most common";
   const twins = ({ row }) => row.indistinguishable_from?.length > 0;
@@ -85,6 +77,7 @@ async function sideBySide(source, segment, values) {
 }
 
 async function trends(source) {
+  if (source.days.length < 2) return null;
   const { rising, falling, since } = await source.get("trends", { top: 6 });
   if (!since) return null;
   const rows = [...rising, ...falling];
@@ -102,6 +95,7 @@ async function trends(source) {
 }
 
 async function overTime(source) {
+  if (source.days.length < 2) return null;
   const { series } = await source.get("series", { top: SERIES_SHOWN });
   const days = series[0]?.points.map(({ day }) => day) ?? [];
   if (days.length < 2) return null;
@@ -126,14 +120,8 @@ async function overTime(source) {
   );
 }
 
-function more(estimates, source) {
-  if (!estimates.estimates.some((row) => row.significant)) return Promise.resolve(null);
-  const several = source.days.length > 1;
-  return Promise.all([
-    ...Object.entries(source.metric.by).map(([segment, values]) => sideBySide(source, segment, values)),
-    several && trends(source),
-    several && overTime(source),
-  ]);
+function extras({ by }) {
+  return [...Object.entries(by).map(([segment, values]) => (source) => sideBySide(source, segment, values)), trends, overTime];
 }
 
 function figures(estimates) {
@@ -141,4 +129,4 @@ function figures(estimates) {
   return floor && { label: "Noise floor", value: roughPercent(floor), note: "rarer values cannot be seen" };
 }
 
-export const counted = { figures, main, more };
+export const counted = { figures, main, extras };

@@ -10,7 +10,6 @@ function figures({ mean, quantiles, unit }) {
 }
 
 async function main({ histogram, quantiles, unit }, source) {
-  if (!histogram.length) return null;
   const truth = await source.truth({
     bins: histogram.map(({ low, high }) => [low, high]),
     quantiles: quantiles.map(({ quantile }) => quantile),
@@ -52,9 +51,10 @@ async function main({ histogram, quantiles, unit }, source) {
   );
 }
 
-async function more(_, source) {
+async function overTime(source) {
   if (source.days.length < 2) return null;
   const { points } = await source.get("series");
+  if (points.length < 2) return null;
   const days = points.map(({ day }) => day);
   const truth = await source.truth({ days });
   const column = (key) => points.map((point) => point[key]);
@@ -67,4 +67,4 @@ async function more(_, source) {
   );
 }
 
-export const number = { figures, main, more };
+export const number = { figures, main, extras: () => [overTime] };
