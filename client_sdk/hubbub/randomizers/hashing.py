@@ -37,11 +37,11 @@ class HashFamily:
 
     def keys(self, values: Sequence[str | None]) -> Keys:
         """A value's key is the first 8 bytes of SHA-256(seed, UTF-8 value); "nothing" has 0."""
-        digests = [
-            bytes(32) if value is None else hashlib.sha256(self._seed + value.encode()).digest()
+        digests = (
+            b"" if value is None else hashlib.sha256(self._seed + value.encode()).digest()
             for value in values
-        ]
-        return np.frombuffer(b"".join(digests), "<u8")[::4].copy()
+        )
+        return np.fromiter(digests, "S8", len(values)).view("<u8")
 
     def bucket(self, keys: Keys, rows: Integers | int) -> NDArray[np.int64]:
         """Each key's bucket in the matching row. The two arguments broadcast."""
