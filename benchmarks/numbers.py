@@ -8,7 +8,7 @@ fleets, beside Square Wave with smoothed EM on the same fleets. It is taken at 1
 again at the edges of the published bins. Only our reports also hide whether a device was idle.
 
 Coverage: at epsilon 4, with fleets taking steps, sleep and resting heart rate in turn. The mean is
-scored on 450 fleets, and the other figures on 36. A bin is rare below a true share of 2%; empty
+scored on 600 fleets, and the other figures on 36. A bin is rare below a true share of 2%; empty
 bins are left out.
 """
 
@@ -33,7 +33,7 @@ from tests.support.numbers import (
 )
 
 DEVICES = 100_000
-ERROR_FLEETS, MEAN_FLEETS, FULL_FLEETS = 30, 450, 36
+ERROR_FLEETS, MEAN_FLEETS, FULL_FLEETS = 30, 600, 36
 RARE_BELOW = 0.02
 # Each column's range, and some thresholds that people ask about.
 COLUMNS = {
@@ -83,7 +83,7 @@ def rows():
 def coverage(mechanism, idle_share, values_of):
     metrics = {name: number_metric(mechanism, 4, *COLUMNS[name][:2]) for name in values_of}
     idle, held = round(DEVICES * idle_share), defaultdict(list)
-    # Its mean needs the whole fit, which is ten times as slow.
+    # Its mean needs the whole fit, which is far slower.
     fleets = FULL_FLEETS if mechanism == "bipartite" else MEAN_FLEETS
     for number in range(fleets):
         name, seed = list(metrics)[number % len(metrics)], f"{mechanism} {idle} {number}"

@@ -6,11 +6,12 @@ import numpy as np
 from scipy.special import softmax
 
 from hubbub.definition import Definition
+from hubbub.randomizers.grid import GridRandomizer
 from hubbub_aggregator.counters import Counters
 from hubbub_aggregator.decoders import decoder_for
 from hubbub_aggregator.decoders.grid import Floats, GridDecoder
 from hubbub_aggregator.numbers.cells import Cells, layouts, with_piles_split
-from hubbub_aggregator.numbers.posterior import Posterior, fit, rough_fit
+from hubbub_aggregator.numbers.posterior import Posterior, fit, outline
 from hubbub_aggregator.numbers.tally import Tally
 
 
@@ -22,11 +23,11 @@ class Distribution:
         decoder = decoder_for(definition)
         assert isinstance(decoder, GridDecoder)
         self._decoder = decoder
-        self._randomizer = decoder.randomizer
-        self._observed = counters.dense(np.float64)
+        self._randomizer: GridRandomizer = decoder.randomizer
+        observed = counters.dense(np.float64)
         self._layouts = layouts(decoder)
-        self._grouped = np.add.reduceat(self._observed, self._layouts[0].groups)
-        self._rough = rough_fit(self._grouped, self._layouts[0])
+        self._grouped = np.add.reduceat(observed, self._layouts[0].groups)
+        self._sums = decoder.weights @ observed
         first, last = decoder.distinct_levels
         self._distinct = first / self._randomizer.steps, last / self._randomizer.steps
 
@@ -41,26 +42,24 @@ class Distribution:
     @cached_property
     def _accounts(self) -> list[tuple[Cells, Posterior]]:
         """A posterior for each way of cutting the range, the likeliest first."""
+        accounts = [(cells, fit(self._grouped, cells)) for cells in self._layouts]
+        cells, posterior = max(accounts, key=lambda each: each[1].log_evidence)
+        if finer := with_piles_split(self._decoder, cells, posterior.counts[:-1]):
+            accounts.append((finer, fit(self._grouped, finer)))
+        return sorted(accounts, key=lambda each: -each[1].log_evidence)
 
-        def account(cells: Cells) -> tuple[Cells, Posterior]:
-            return cells, fit(self._grouped, cells, rough_fit(self._grouped, cells))
-
-        def ranked(accounts: list[tuple[Cells, Posterior]]) -> list[tuple[Cells, Posterior]]:
-            return sorted(accounts, key=lambda each: -each[1].log_evidence)
-
-        plain, *others = self._layouts
-        accounts = ranked([(plain, fit(self._grouped, plain, self._rough)), *map(account, others)])
-        cells, posterior = accounts[0]
-        finer = with_piles_split(self._decoder, cells, posterior.counts[:-1])
-        return ranked([*accounts, account(finer)]) if finer else accounts
+    @cached_property
+    def _devices(self) -> tuple[Floats, Floats]:
+        """Positions, and the devices at them: no more exactly than the mean needs."""
+        if self.is_ambiguous:
+            cells, posterior = self._accounts[0]
+            return cells.positions, posterior.counts
+        cells = self._layouts[0]
+        return cells.positions, outline(self._grouped, cells, self._sums[0])
 
     def sum_of_positions(self, origin: float, span: float, lean: int) -> Tally:
         """The sum of (value − origin)/span. It is unbiased: the prior shapes its variance alone."""
-        positions, devices = self._layouts[0].positions, self._rough
-        if self.is_ambiguous:
-            cells, posterior = self._accounts[0]
-            positions, devices = cells.positions, posterior.counts
-        sums = self._decoder.weights @ self._observed
+        (positions, devices), sums = self._devices, self._sums.copy()
         first, last = self._distinct
         if lean:
             doubtful = positions <= first if lean < 0 else positions >= last
@@ -81,6 +80,7 @@ class Distribution:
             self._settle(inside, cells, lean)
             counts, covariance = posterior.counts[:-1], posterior.covariance[:-1, :-1]
             tally = Tally.of(inside, counts, covariance)
+            # An interval then reaches to either side of the whole pile.
             cut_piles = (cells.beside(starts) | cells.beside(stops)) @ cells.piles(counts)
             tally.covariances[:, 0, 0] += (cut_piles / 2) ** 2
             tallies.append(tally)

@@ -17,7 +17,8 @@ from hubbub_aggregator.decoders.grid import Floats
 from hubbub_aggregator.numbers import prior
 from hubbub_aggregator.numbers.cells import Cells
 
-_ROUGH_LENGTH = 0.25
+_OUTLINE_STEPS = 20
+_MIDDLING_LENGTH = 0.25
 _NEGLIGIBLE_LOG_EVIDENCE = 6.0
 _MOST_STEPS = 100
 _LONGEST_STEP = 3.0
@@ -34,17 +35,25 @@ class Posterior:
     log_evidence: float
 
 
-def rough_fit(observed: Floats, cells: Cells) -> Floats:
-    """Devices in each cell and, last, the idle ones, under one middling prior. It is quick."""
-    typical = prior.prior_mean(cells, observed.sum())
-    covariance = prior.bump_covariance(cells) + prior.trend_covariance(cells, _ROUGH_LENGTH)
-    return np.exp(_Model(observed, cells.channel, typical, covariance).mode(typical))
+def outline(observed: Floats, cells: Cells, active: float) -> Floats:
+    """Devices in each cell and, last, the idle ones, by a few steps of EM from an even spread.
+
+    It is blurred, but takes a millisecond, and is enough to know the variance of a sum.
+    """
+    reports = observed.sum()
+    active = np.clip(active, 1e-3 * reports, (1 - 1e-3) * reports)
+    counts = np.append(active * cells.widths / cells.widths.sum(), reports - active)
+    for _ in range(_OUTLINE_STEPS):
+        counts *= cells.channel @ (observed / (counts @ cells.channel))
+    return counts
 
 
-def fit(observed: Floats, cells: Cells, rough: Floats) -> Posterior:
+def fit(observed: Floats, cells: Cells) -> Posterior:
     """The posterior, averaged over degrees of smoothness. `observed` counts groups of outputs."""
-    typical, log_density = prior.prior_mean(cells, observed.sum()), np.log(rough)
-    bumps = prior.bump_covariance(cells, rough[:-1])
+    typical = prior.prior_mean(cells, observed.sum())
+    middling = prior.bump_covariance(cells) + prior.trend_covariance(cells, _MIDDLING_LENGTH)
+    log_density = _Model(observed, cells.channel, typical, middling).mode(typical)
+    bumps = prior.bump_covariance(cells, np.exp(log_density[:-1]))
     fits: list[Posterior] = []
     for length in prior.TREND_LENGTHS:
         covariance = bumps + prior.trend_covariance(cells, length)

@@ -16,9 +16,11 @@ _TREND_SPREAD = 5.0
 _RIPPLE_SPREAD = 0.2
 _RIPPLE_LENGTH = 0.1
 _GRAIN_SPREAD = 0.2
+# Where devices are few, bumps grow by up to this factor.
 _MOST_THIN = 5.0
 # Zeros and clamped values pile up on the two ends, whatever their neighbours hold.
 _END_SPREAD = 2.0
+# Among the pieces of a pile, one may hold nearly everything.
 _PILE_SPREAD = 6.0
 _IDLE_SPREAD = 5.0
 _LEVEL_SPREAD = 20.0
@@ -28,7 +30,8 @@ def prior_mean(cells: Cells, reports: float) -> Floats:
     """An even spread, with one more entry for idle devices."""
     widths = cells.widths / cells.widths.sum()
     widths[[0, -1]] = widths.max()
-    return np.log(reports * np.append(widths, 1))
+    log_counts: Floats = np.log(reports * np.append(widths, 1))
+    return log_counts
 
 
 def bump_covariance(cells: Cells, rough_counts: Floats | None = None) -> Floats:

@@ -96,10 +96,10 @@ class _Summary:
         share, least, most = self._up_to(grid)
         # The share only grows, so a bound at one point also binds those on one side of it.
         reached = np.maximum.accumulate([share, least, np.minimum.accumulate(most[::-1])[::-1]], 1)
-        value, high, low = (np.searchsorted(curve, QUANTILES) for curve in reached)
-        low, high = np.minimum(low, value), np.maximum(high, value)
+        middle, last, first = (np.searchsorted(curve, QUANTILES) for curve in reached)
         # Between two points of the grid, the share may be reached anywhere.
-        value, low, high = (grid.take(at, mode="clip") for at in (value, low - (not exact), high))
+        places = middle, np.minimum(first, middle) - (not exact), np.maximum(last, middle)
+        value, low, high = grid.take(places, mode="clip")
         return [
             Quantile(quantile=quantile, value=value[i], low=low[i], high=high[i])
             for i, quantile in enumerate(QUANTILES)

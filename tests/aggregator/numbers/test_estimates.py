@@ -49,7 +49,7 @@ def test_every_mechanism_recovers_the_fleet(mechanism, epsilon, idle):
 
 @pytest.mark.parametrize("mechanism", ["square_wave", "piecewise", "laplace", "gaussian"])
 def test_the_mean_has_the_stated_error_with_most_devices_idle(mechanism):
-    metric, steps, runs = number_metric(mechanism), made_up_steps(4000), 60
+    metric, steps, runs = number_metric(mechanism), made_up_steps(4000), 200
     sketches = [
         sketch_of(metric.definition, steps, 16_000, seed, day=date.fromordinal(seed + 1))
         for seed in range(runs)
