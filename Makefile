@@ -27,7 +27,7 @@ install-test: $(INSTALLED)
 # Compiled first, as pip has compiled the peers.
 bench: $(INSTALLED) peers
 	$(BIN)/python -m compileall -q client_sdk collector aggregator fleet_sim cli
-	$(BIN)/python -m benchmarks.speed
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.speed
 
 peers: $(PEERS_INSTALLED)
 

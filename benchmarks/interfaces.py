@@ -3,7 +3,8 @@
 By the clock on the wall, at ε = 4 unless said. `encode`, `decode` and `simulate` (one day) are
 whole processes, and files hold a report a line. "SDK" is one device's day: starting a client,
 1,000 events, sealing and uploading. "HTTP" runs from the first bulk upload to the first estimates.
-"Dashboard" runs from opening the metric's page to its charts. Arguments pick workloads by name.
+"Dashboard" runs from opening the metric's page in a new browser profile to its charts.
+Arguments pick workloads by name.
 """
 
 import sys
@@ -11,11 +12,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.harness import HUBBUB, print_table, rounded, run_process
+from benchmarks.harness import HUBBUB, print_table, run_process
 from benchmarks.workloads import WORKLOADS, write_data
 from hubbub import Client
 from hubbub.testing import FakeCollector
 from hubbub.wire import MAX_PAYLOAD_BYTES
+from tests.support.browser import chromium, tab_on
 from tests.support.servers import run_servers
 
 FLEETS = (1_000, 1_000_000)
@@ -31,17 +33,21 @@ def one_devices_day(folder, value):
     return time.perf_counter() - start
 
 
-def through_servers(plan, folder, envelopes):
+def through_servers(plan, folder, envelopes, browser):
     with run_servers(plan, folder) as servers:
         start = time.perf_counter()
         for envelope in envelopes:
             servers.post(envelope, relay=True).raise_for_status()
         servers.settle()
         servers.get("/v1/metrics/m/estimates", top=100)
-        return {"HTTP": time.perf_counter() - start}
+        answered = time.perf_counter()
+        with tab_on(browser, servers.aggregator_url) as tab:
+            opened = time.perf_counter()
+            tab.open("/metrics/m")
+            return {"HTTP": answered - start, "Dashboard": time.perf_counter() - opened}
 
 
-def measure(workload, devices, folder):
+def measure(workload, devices, folder, browser):
     def seconds(command, *options):
         return run_process(HUBBUB, command, "--plan", folder / "plan.toml", *options).seconds
 
@@ -57,22 +63,25 @@ def measure(workload, devices, folder):
         "simulate": seconds("simulate", f"--data=m={data}", f"--devices={devices}", "--days=1"),
     }
     seconds(*encode, "--per-envelope", MAX_PAYLOAD_BYTES // metric.definition.randomizer.width)
-    return times | through_servers(plan, folder, reports.read_bytes().splitlines())
+    return times | through_servers(plan, folder, reports.read_bytes().splitlines(), browser)
 
 
-def rows(names=()):
-    for workload in WORKLOADS:
-        if names and not any(name in workload.name for name in names):
-            continue
-        fleets = []
-        for devices in FLEETS:
-            with tempfile.TemporaryDirectory() as folder:
-                fleets.append(measure(workload, devices // workload.thinning, Path(folder)))
-        cells = {step: " / ".join(f"{each[step]:.2f}" for each in fleets) for step in fleets[0]}
-        cells["SDK"] = rounded(min(each["SDK"] for each in fleets))
-        print(workload.name, *cells.values(), sep=" | ", file=sys.stderr)
-        yield {"Seconds, for 1,000 / 1,000,000 devices": workload.name, **cells}
+def row(workload, browser):
+    fleets = []
+    for devices in FLEETS:
+        with tempfile.TemporaryDirectory() as folder:
+            fleets.append(measure(workload, devices // workload.thinning, Path(folder), browser))
+    cells = {step: " / ".join(f"{each[step]:.1f}" for each in fleets) for step in fleets[0]}
+    cells["SDK"] = f"{min(each['SDK'] for each in fleets):.3f}"
+    print(workload.name, *cells.values(), sep=" | ", file=sys.stderr)
+    return {"Seconds, for 1,000 / 1,000,000 devices": workload.name, **cells}
+
+
+def main(names=()):
+    chosen = [each for each in WORKLOADS if not names or any(name in each.name for name in names)]
+    with chromium() as browser:
+        print_table([row(workload, browser) for workload in chosen])
 
 
 if __name__ == "__main__":
-    print_table(list(rows(sys.argv[1:])))
+    main(sys.argv[1:])
