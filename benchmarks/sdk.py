@@ -3,7 +3,7 @@
 `record` is timed in CPU seconds on the calling thread, beside an enabled `logging.info` call to a
 null handler, in alternating rounds; the best round of each counts. I/O is every audit event that
 Python raises meanwhile, which covers files, sockets, SQLite and imports. Memory is tracemalloc's
-peak. Start-up is the CPU time of a fresh interpreter, the best of alternating runs, with the
+peak. Start-up is the CPU time of a fresh interpreter, the median of alternating runs, with the
 starter plan and the base install alone: the closure of the package's requirements without extras.
 """
 
@@ -37,6 +37,7 @@ EVENTS = {
 }
 CALLS = 20_000
 ROUNDS = 7
+STARTS = 15
 START = "from hubbub import Client; c = Client(plan, url, state_dir=state, consent=True)"
 
 
@@ -128,7 +129,8 @@ def start_up_rows(folder):
 
     programs = {
         "import numpy, httpx, pydantic": "import numpy, httpx, pydantic",
-        "the same, with `BaseModel`": "import numpy, httpx; from pydantic import BaseModel",
+        "the same, and one pydantic model": "import numpy, httpx, pydantic\n"
+        "class Model(pydantic.BaseModel): field: int",
         "first run": app(f"{str(folder / 'first')!r} + os.urandom(8).hex()"),
         "later run": app(repr(str(folder / "later"))),
     }
@@ -137,16 +139,18 @@ def start_up_rows(folder):
             run_process(sys.executable, "-S", "-X", cache, "-c", f"{setup}; {code}").cpu_seconds
             for code in programs.values()
         ]
-        for _ in range(1 + ROUNDS)
+        for _ in range(1 + STARTS)
     ]
-    best = np.min(times[1:], axis=0)
+    # The first round only writes the bytecode.
+    seconds = np.array(times[1:])
+    ratios = np.median(seconds / seconds[:, :1], axis=0)
     return [
         {
             "import, start and exit": name,
-            "ms": f"{seconds * 1000:.0f}",
-            "ratio (target: at most 1.3)": f"{seconds / best[0]:.2f}×",
+            "ms": f"{typical * 1000:.0f}",
+            "ratio (target: at most 1.3)": f"{ratio:.2f}×",
         }
-        for name, seconds in zip(programs, best, strict=True)
+        for name, typical, ratio in zip(programs, np.median(seconds, axis=0), ratios, strict=True)
     ]
 
 
