@@ -1,5 +1,7 @@
 """One definition's devices, spread over its range."""
 
+import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +12,7 @@ from hubbub.randomizers.grid import GridRandomizer
 from hubbub_aggregator.counters import Counters
 from hubbub_aggregator.decoders import decoder_for
 from hubbub_aggregator.decoders.grid import Floats, GridDecoder
-from hubbub_aggregator.numbers.cells import Cells, layouts, with_piles_split
+from hubbub_aggregator.numbers.cells import CELLS, Cells, layouts, with_piles_split
 from hubbub_aggregator.numbers.posterior import Posterior, fit, outline
 from hubbub_aggregator.numbers.tally import Tally
 
@@ -45,7 +47,10 @@ class Distribution:
         accounts = [(cells, fit(self._grouped, cells)) for cells in self._layouts]
         cells, posterior = max(accounts, key=lambda each: each[1].log_evidence)
         if finer := with_piles_split(self._decoder, cells, posterior.counts[:-1]):
-            accounts.append((finer, fit(self._grouped, finer)))
+            # The reports chose where the piles are, so this account pays for that choice.
+            posterior = fit(self._grouped, finer)
+            evidence = posterior.log_evidence - math.log(CELLS)
+            accounts.append((finer, replace(posterior, log_evidence=evidence)))
         return sorted(accounts, key=lambda each: -each[1].log_evidence)
 
     @cached_property
