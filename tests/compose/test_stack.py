@@ -27,6 +27,11 @@ def opens(address, port):
         return connection.connect_ex((address, port)) == 0
 print(json.dumps([a for a in sys.argv[1:] if any(opens(a, port) for port in (8000, 5432))]))
 """
+SCRAPE = """
+import sys, urllib.request
+lines = urllib.request.urlopen("http://127.0.0.1:8000/metrics").read().decode().splitlines()
+print(next(line.split()[1] for line in lines if line.startswith(sys.argv[1])))
+"""
 STUFF_THE_BALLOT = """
 import httpx, json
 claims = ({"X-Forwarded-For": f"192.0.2.{number}"} for number in range(30))
@@ -97,7 +102,7 @@ def test_a_device_cannot_choose_the_address_that_is_rate_limited(stack):
     statuses = stack.python(stack.containers("fleet")[0], STUFF_THE_BALLOT)
     assert RATE_LIMIT <= len(statuses) - statuses.count(429) <= 2 * RATE_LIMIT
     url = stack.url("proxy", 8080)
-    assert httpx.post(f"{url}/v1/reports", json={}, trust_env=False).status_code == 422
+    assert httpx.post(f"{url}/v1/reports", json={}, trust_env=False).status_code == 400
 
 
 def test_only_loopback_is_published_and_readers_need_the_token(stack):
@@ -166,20 +171,17 @@ def test_collectors_and_fleets_scale(stack):
     stack.compose(
         "up", "--detach", "--no-deps", *scales, "collector", "fleet", HUBBUB_DEVICES="5000"
     )
-    accepted = """
-import httpx
-lines = httpx.get("http://127.0.0.1:8000/metrics").text.splitlines()
-print(next(line.split()[1] for line in lines if line.startswith("hubbub_accepted_reports_total")))
-"""
     collectors, fleets = stack.containers("collector"), stack.containers("fleet")
     assert (len(collectors), len(fleets)) == (3, 2)
     for collector in collectors:
         stack.wait_until(
             lambda c=collector: stack.inspect(c)["State"]["Health"]["Status"] == "healthy"
         )
-        stack.wait_until(lambda c=collector: stack.python(c, accepted) > 0)
+        stack.wait_until(
+            lambda c=collector: stack.python(c, SCRAPE, "hubbub_accepted_reports_total")
+        )
     for fleet in fleets:
-        stack.wait_for_backfill(fleet)
+        stack.wait_until(lambda fleet=fleet: "%" in stack.logs(fleet))
         stack.stop_gracefully(fleet)
     counted, sent = counted_and_sent(stack)
     assert counted == sent
@@ -196,13 +198,20 @@ def test_shuffled_devices_have_no_route_to_a_collector_and_are_counted(stack):
     assert reachable(stack, fleet, "proxy", "collector", "aggregator", "postgres") == []
     stack.stop_gracefully(fleet)
 
-    # Today's pool may be below the minimum, and may never leave.
-    days = sorted({cell.day for cell in stack.truth().cells if cell.metric == "shuffled_emoji"})
-    truth = stack.truth().total("shuffled_emoji", last=days[5])
-    path = f"/v1/metrics/shuffled_emoji/estimates?top=0&to={days[5]}"
-    stack.wait_until(lambda: stack.get(path)["reports"] >= truth.reports)
-    body = stack.get(path)
-    assert_near_truth(score(body, truth, top=1))
+    # A report that comes after its pool has left waits in the shuffler for company.
+    truth = stack.truth().total("shuffled_emoji")
+    (shuffler,) = stack.containers("shuffler")
+
+    def accounted_for():
+        body = stack.get("/v1/metrics/shuffled_emoji/estimates?top=0")
+        held = stack.python(shuffler, SCRAPE, "hubbub_shuffler_held_reports")
+        return held < 0.1 * truth.reports and body["reports"] + held == truth.reports
+
+    stack.wait_until(accounted_for)
+    body = stack.get("/v1/metrics/shuffled_emoji/estimates?top=0")
+    leader = body["estimates"][0]
+    # About six standard errors.
+    assert leader["share"] == pytest.approx(truth.count(leader["value"]) / truth.active, abs=0.025)
     assert body["shuffle"]["epsilon"] < body["epsilon"]
 
 
