@@ -14,6 +14,8 @@ from hubbub_aggregator.results import Result
 
 # Errors this close are a tie, which the smaller report wins.
 _TIE = 1.03
+# Its noise is low, but it is biased for values near the ends of the range.
+_BIASED = "bipartite"
 _MIN_REPORTS: int = PlanTable.model_fields["min_reports"].default
 _CURVE_DEVICES = [10**power for power in range(3, 10)]
 
@@ -95,13 +97,14 @@ def _ranked_forecasts(scenario: Scenario, epsilon: float) -> list[Forecast]:
             forecasts.append(forecast_for(definition, scenario.active_share, scenario.size))
     if not forecasts:
         raise HubbubError("no mechanism can carry a domain of this size at this epsilon")
-    tied = _TIE * min(forecast.detectable_share(scenario.reports) for forecast in forecasts)
+    shares = {one.definition.mechanism: one.detectable_share(scenario.reports) for one in forecasts}
+    tied = _TIE * min(share for mechanism, share in shares.items() if mechanism != _BIASED)
 
-    def rank(forecast: Forecast) -> tuple[bool, float, int]:
-        share = forecast.detectable_share(scenario.reports)
-        is_default = forecast.definition.mechanism == kind.auto(epsilon)
-        preferred = is_default and share <= max(tied, scenario.goal)
-        return not preferred, max(share, tied), forecast.definition.randomizer.width
+    def rank(forecast: Forecast) -> tuple[bool, bool, float, int]:
+        mechanism, width = forecast.definition.mechanism, forecast.definition.randomizer.width
+        good_enough = shares[mechanism] <= max(tied, scenario.goal)
+        preferred = good_enough and mechanism == kind.auto(epsilon)
+        return not preferred, mechanism == _BIASED, max(shares[mechanism], tied), width
 
     return sorted(forecasts, key=rank)
 

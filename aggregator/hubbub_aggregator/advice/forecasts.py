@@ -153,7 +153,8 @@ class NumberForecast(MeanForecast):
     explanation = (
         "The standard error is that of the mean, in the metric's unit. The smallest detectable "
         "share is the half-width of its 95% interval, as a part of the range from min to max. "
-        "square_wave is made for histograms, so it is recommended whenever it meets the goal."
+        "The default mechanism is best for histograms, so it is recommended if it meets the goal. "
+        "bipartite never is: it cannot tell values near an end apart, which its figure leaves out."
     )
 
     @cached_property

@@ -25,8 +25,7 @@ def test_the_plan_entry_loads_and_gets_the_same_advice(kind, tmp_path):
 
 @pytest.mark.parametrize("kind", ["emoji", "number", "vector"])
 def test_the_devices_needed_meet_the_goal_and_far_fewer_do_not(kind):
-    rows = advise(Scenario(kind=kind, devices=10, goal=0.002)).mechanisms
-    needed = min(row.devices_needed for row in rows)
+    needed = advise(Scenario(kind=kind, devices=10, goal=0.002)).mechanisms[0].devices_needed
     assert advise(Scenario(kind=kind, devices=needed, goal=0.002)).meets_goal
     short = advise(Scenario(kind=kind, devices=int(needed * 0.85), goal=0.002))
     assert (short.meets_goal, short.headline) == (False, "This fleet is too small.")
@@ -35,6 +34,11 @@ def test_the_devices_needed_meet_the_goal_and_far_fewer_do_not(kind):
 def test_the_recommendation_follows_the_size_of_the_list():
     picks = [advise(Scenario(kind="choice", domain=size)).recommended for size in (5, 5000)]
     assert picks == ["rr", "projective"]
+
+
+def test_a_number_gets_its_default_mechanism_unless_that_misses_the_goal():
+    picks = [advise(Scenario(kind="number", goal=goal)).recommended for goal in (0.01, 0.0001)]
+    assert picks == ["square_wave", "piecewise"]
 
 
 def test_a_fleet_under_min_reports_is_too_small_however_little_noise_it_has():

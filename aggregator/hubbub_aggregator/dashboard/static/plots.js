@@ -1,7 +1,7 @@
 // The kinds of chart that the pages draw. Callers pass plain text; it is escaped here.
 
 import { chart, legend, plain, seriesColour, shorten, widest } from "./chart.js";
-import { shortDay } from "./format.js";
+import { compact, percent, shortDay } from "./format.js";
 
 const ROW_HEIGHT = 27;
 const TRUTH_KEY = { name: "Truth", colour: "truth", shape: "diamond" };
@@ -50,9 +50,13 @@ function labelledRows(labels, colour, width) {
  * `floor` draws the noise floor. `most` fixes the axis, for charts that share a scale and a legend.
  */
 export function rankedBars(label, rows, { floor, most } = {}) {
+  const alone = most == null;
   const plot = chart(label, rows.length * ROW_HEIGHT + 36, (colour, width) => {
     const y = rows.map((_, at) => at);
     const interval = known(rows, "low") && whiskers(rows, colour);
+    const end = 1.03 * (most ?? Math.max(floor ?? 0, reachOf(rows)));
+    const { margin, yaxis } = labelledRows(rows.map((row) => row.label), colour, width);
+    const figures = alone && { mode: "text", textposition: "middle right", cliponaxis: false, hoverinfo: "skip" };
     return {
       traces: [
         {
@@ -66,15 +70,17 @@ export function rankedBars(label, rows, { floor, most } = {}) {
         },
         interval && { ...interval.trace, x: interval.centres, y, error_x: interval.bars },
         known(rows, "truth") && { ...truthMarkers(colour), x: rows.map((row) => row.truth), y },
+        figures && { ...figures, x: y.map(() => end), y, text: rows.map((row) => percent(row.value)) },
       ],
       shapes: floor ? [uprightLine(floor, colour("bad"), "dot")] : [],
       bargap: 0.3,
       hovermode: "y",
-      xaxis: { tickformat: "~%", range: [0, 1.04 * (most ?? Math.max(floor ?? 0, reachOf(rows)))], nticks: ticksFor(width) },
-      ...labelledRows(rows.map((row) => row.label), colour, width),
+      xaxis: { tickformat: "~%", range: [0, end], nticks: ticksFor(width) },
+      yaxis,
+      margin: { ...margin, r: alone ? 58 : 12 },
     };
   });
-  return [most == null && barLegend(rows, floor), plot];
+  return [alone && barLegend(rows, floor), plot];
 }
 
 export const reachOf = (rows) => Math.max(...rows.flatMap((row) => [row.value, row.high ?? 0, row.truth ?? 0]));
@@ -141,7 +147,8 @@ export function lines(label, given, { height = 300, xaxis, yaxis, format, uprigh
       ];
     });
     return {
-      traces,
+      // The first series matters most, so it is drawn last, on top.
+      traces: traces.reverse(),
       shapes: upright ? [uprightLine(upright.x, colour("muted"), "dot")] : [],
       hovermode: "x unified",
       xaxis: { showgrid: false, spikethickness: -2, spikecolor: colour("faint"), ...acrossAxis(xaxis, width) },
@@ -187,4 +194,10 @@ function acrossAxis({ days, title, ...given } = {}, width) {
   return { ...axis, type: "date", hoverformat: "%b %-d, %Y", tickvals: ticks, ticktext: ticks.map(shortDay) };
 }
 
-export const logAxis = (title, tickformat) => ({ type: "log", dtick: 1, exponentformat: "B", minexponent: 2, title, tickformat, hoverformat: ",.3~r" });
+/** For numbers of people. Plotly's own format would call a billion "1G". */
+export function crowdAxis(title) {
+  const tickvals = Array.from({ length: 11 }, (_, power) => 10 ** power);
+  return { type: "log", title, tickvals, ticktext: tickvals.map(compact), hoverformat: ",d" };
+}
+
+export const LOG_PERCENT_AXIS = { type: "log", dtick: 1, tickformat: ".2~p" };

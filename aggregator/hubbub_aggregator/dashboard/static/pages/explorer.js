@@ -2,7 +2,7 @@ import { get } from "../api.js";
 import { EPSILON_STOPS, form, roundStops, slider } from "../controls.js";
 import { button, card, columns, element, figures, heading, muted, stack } from "../dom.js";
 import { amount, compact, epsilon, percent, plural, roughly, roughPercent, whole } from "../format.js";
-import { lines, logAxis, rankedBars, strips } from "../plots.js";
+import { crowdAxis, lines, LOG_PERCENT_AXIS, rankedBars, strips } from "../plots.js";
 import { region } from "../region.js";
 
 const titled = (title, ...children) => stack(element("h3", {}, title), children);
@@ -34,8 +34,8 @@ function survey(result) {
         "Standard error as the population grows",
         lines("Standard error by population", curves, {
           height: 280,
-          xaxis: logAxis("People"),
-          yaxis: logAxis("", ".2~p"),
+          xaxis: crowdAxis("People"),
+          yaxis: LOG_PERCENT_AXIS,
           format: percent,
           upright: { name: "this survey", x: result.people },
         }),

@@ -2,7 +2,7 @@ import { get } from "../api.js";
 import { EPSILON_STOPS, form, roundStops, select, slider } from "../controls.js";
 import { badge, card, columns, element, heading, notice, table } from "../dom.js";
 import { amount, compact, epsilon, percent, roughPercent, whole } from "../format.js";
-import { lines, logAxis } from "../plots.js";
+import { crowdAxis, lines, LOG_PERCENT_AXIS } from "../plots.js";
 import { region } from "../region.js";
 
 const KINDS = [
@@ -46,8 +46,8 @@ function growth({ curve, mechanisms: rows, devices, goal }) {
     "As the fleet grows",
     "The smallest detectable share. A hundred times the devices buys ten times the detail.",
     lines("Smallest detectable share by fleet size", series, {
-      xaxis: logAxis("Devices"),
-      yaxis: logAxis("", ".2~p"),
+      xaxis: crowdAxis("Devices"),
+      yaxis: LOG_PERCENT_AXIS,
       format: percent,
       upright: { name: "your fleet", x: devices },
     }),

@@ -28,7 +28,7 @@ function pair({ fields: [down, across], cells }) {
     return element("div", { class: "cell", style: { background } }, percent(cell.share), notes.map((note) => note && element("small", {}, note)));
   };
   const grid = table(`${down} by ${across}`, valuesOf(0), {
-    [`${down} ↓ ${across} →`]: (row) => row,
+    [`${down}\u00a0↓ ${across}\u00a0→`]: (row) => row,
     ...Object.fromEntries(valuesOf(1).map((column) => [`${column} `, (row) => shaded(row, column)])),
   });
   grid.classList.add("shaded");
