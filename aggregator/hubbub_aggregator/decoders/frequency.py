@@ -35,7 +35,8 @@ class Counts:
 
     @property
     def variance(self) -> Floats:
-        return np.maximum(self.noise * self.inflation + self.slope * self.unbiased.clip(0), 0)
+        variance: Floats = self.noise * self.inflation + self.slope * self.unbiased.clip(0)
+        return variance.clip(0)
 
     @classmethod
     def joined(cls, parts: Sequence["Counts"]) -> "Counts":

@@ -43,7 +43,7 @@ class Noise:
 class Posterior:
     """What each true count may be, under a prior fitted to all of `unbiased`.
 
-    The counts are in the order of a list that was drawn up without them, or sorted by size.
+    The counts come in their list's order, from which the prior learns too.
     """
 
     def __init__(self, unbiased: Floats, noise: Noise) -> None:
@@ -163,7 +163,7 @@ def _fit_prior(likelihood: Floats, seen: Floats) -> Floats:
     best, best_fit = np.empty(0), -np.inf
     for bumps in PRIORS:
         prior = bumps @ fit_weights(likelihood @ bumps, seen, PSEUDO_COUNT)
-        fit = seen @ np.log(likelihood @ prior)
+        fit = float(seen @ np.log(likelihood @ prior))
         if fit < best_fit + DETAIL_COST:
             break
         best, best_fit = prior, fit

@@ -61,7 +61,7 @@ def regress(signal: Floats, sizes: Floats, noise: float, cells: Indices) -> Fit:
 
     # The holders of a common value fall into the cohorts by chance, which makes its cells noisier.
     common = _common_counts(model_with(variance), cells, COMMON * noise * sizes.sum())
-    for candidate in np.flatnonzero(common):
+    for candidate in np.flatnonzero(common).tolist():
         variance[cells[candidate]] += common[candidate] * portion[cells[candidate]]
     model = model_with(variance)
     cells_to_spare = 2 if cells.shape[1] <= FEW_CELLS else CELLS_TO_SPARE
