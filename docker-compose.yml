@@ -209,7 +209,11 @@ services:
     networks: [cluster]
     healthcheck:
       <<: *ready
-      test: [CMD, python, -Sc, "import socket; socket.create_connection(('127.0.0.1', 8786))"]
+      test:
+        - CMD
+        - python
+        - -Sc
+        - import urllib.request; urllib.request.urlopen("http://127.0.0.1:8787/health")
     depends_on:
       set-up: {condition: service_completed_successfully}
 
