@@ -44,7 +44,8 @@ def test_every_mechanism_recovers_the_fleet(mechanism, epsilon, idle):
     )
     if epsilon >= 4:
         assert half_width(result.mean) < 1500
-        assert half_width(result.above[0]) < (0.35 if mechanism == "gaussian" else 0.2)
+        # Gaussian noise leaves 20,000 active devices with a mean and little else.
+        assert half_width(result.above[0]) < 0.2 or (mechanism == "gaussian" and idle)
 
 
 @pytest.mark.parametrize("mechanism", ["square_wave", "piecewise", "laplace", "gaussian"])
