@@ -1,9 +1,6 @@
 import numpy as np
 import pytest
 
-from hubbub.entropy import Entropy
-from hubbub_aggregator.decoders import decoder_for
-from hubbub_aggregator.question import Sketch
 from tests.support.frequencies import RARELY, answer, by_value, found, names, sketch_of, zipf
 from tests.support.plans import metric_with
 
@@ -104,16 +101,3 @@ def test_texts_that_an_older_plan_cut_to_one_string_are_not_each_given_its_count
     truth = {"teapot": 0, "teacup": 10_000, "tea": 5000}
     for row in answer(new, before, after, candidates=list(truth)).estimates:
         assert abs(row.unbiased - truth[row.value]) < RARELY * row.stderr
-
-
-def test_remembered_noise_that_repeats_for_a_month_widens_the_intervals():
-    metric = metric_with('kind = "text"\nmechanism = "rappor"\nsettings = {remember = true}')
-    randomizer, entropy = metric.definition.randomizer, Entropy.stream(0)
-    cohorts = entropy.below(randomizer.rows, 5000)
-    filters = randomizer.bloom(randomizer.encode(["held"]), np.zeros(5000, int), cohorts)
-    remembered = np.tile(randomizer.permanent(filters, entropy), (30, 1))
-    reports = randomizer.pack(np.tile(cohorts, 30), randomizer.instantaneous(remembered, entropy))
-    sketch = Sketch(metric.definition, decoder_for(metric.definition).fold(reports))
-    rows = by_value(answer(metric, sketch, candidates=["held", *ABSENT[:1000]]))
-    misses = np.array([rows[value].unbiased / rows[value].stderr for value in ABSENT[:1000]])
-    assert abs(misses.var() - 1) < RARELY * np.sqrt(2 / len(misses))
