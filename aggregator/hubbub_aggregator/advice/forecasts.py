@@ -25,6 +25,8 @@ from hubbub_aggregator.numbers.prediction import mean_variance
 from hubbub_aggregator.results import Z_95
 from hubbub_aggregator.vectors import squared_error
 
+_HOPELESS_SHARE = 0.05
+
 
 @dataclass(frozen=True)
 class Forecast(ABC):
@@ -39,7 +41,7 @@ class Forecast(ABC):
     @property
     def hopeless_share(self) -> float:
         """Above this detectable share, a metric tells next to nothing."""
-        return 0.05
+        return _HOPELESS_SHARE
 
     @abstractmethod
     def stderr(self, reports: float) -> float: ...
@@ -91,7 +93,7 @@ class CountForecast(Forecast):
     @property
     def hopeless_share(self) -> float:
         # Each of a handful of values is common, so a coarser picture still tells something.
-        return max(super().hopeless_share, 1 / (3 * max(self._values, 2)))
+        return max(_HOPELESS_SHARE, 1 / (3 * max(self._values, 2)))
 
     def stderr(self, reports: float) -> float:
         return math.sqrt(reports * self._variance)
@@ -134,7 +136,7 @@ class DiscoveryForecast(CountForecast):
 
     @property
     def hopeless_share(self) -> float:
-        return 0.05
+        return _HOPELESS_SHARE
 
 
 class MeanForecast(Forecast):
@@ -165,7 +167,7 @@ class NumberForecast(MeanForecast):
     def _span(self) -> float:
         kind = self.definition.kind
         assert isinstance(kind, Number)
-        return kind.max - kind.min
+        return kind.span
 
     def central_stderr(self, reports: float, days: int) -> float:
         of_sum = math.sqrt(days) * central_stderr(self.definition.epsilon, self._span)
