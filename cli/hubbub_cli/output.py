@@ -37,7 +37,9 @@ def show_estimates(output_format: str, estimates: "Estimates") -> None:
         click.echo(headline(estimates))
         show(output_format, estimates.rows())
     if not estimates.enough_data:
-        note(f"Not enough data: {estimates.reports:,} reports are fewer than min_reports.")
+        too_few = f"{estimates.reports:,} reports are fewer than min_reports"
+        idle = "too few devices were active to tell from none"
+        note(f"Not enough data: {idle if estimates.active else too_few}.")
 
 
 def headline(estimates: "Estimates") -> str:

@@ -64,6 +64,9 @@ class RapporRandomizer(bits.RowRandomizer):
 
     def __init__(self, kind: Kind, epsilon: float, settings: RapporSettings) -> None:
         super().__init__(settings.cohorts, settings.bits)
+        # Repeated noise is measured from the bits that no value explains, so there must be enough.
+        if settings.remember and (settings.cohorts < 2 or settings.bits * settings.cohorts < 512):
+            raise ValueError("remember needs 2 or more cohorts, and bits × cohorts of at least 512")
         self.hashes = settings.hashes
         self.remember = settings.remember
         self.flip, self.p, self.q = _rates(settings, epsilon)

@@ -28,6 +28,9 @@ MISTAKES = {
     "metrics.m: rows × buckets may be at most": plan_text(
         'kind = "emoji"\nmechanism = "cms"\nsettings = {rows = 65536, buckets = 65536}'
     ),
+    "metrics.m: remember needs 2 or more cohorts": plan_text(
+        'kind = "text"\nmechanism = "rappor"\nsettings = {remember = true, cohorts = 1}'
+    ),
     "categories.spare: no metric uses it": FLAG + "[categories.spare]\ndaily_epsilon = 1",
     "categories.c.daily_epsilon: should be a valid number": plan_text('kind = "flag"', '"4"'),
     "late_days: lower it to retention_days (3)": "retention_days = 3\n" + FLAG,
