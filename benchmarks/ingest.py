@@ -8,7 +8,7 @@ rate is the best of three runs. "A CPU second" is the server process's own, and 
 PostgreSQL's. Afterwards, the reports in the store must equal those acknowledged.
 
 For overload, requests start at the collector's full measured rate, each on a connection of its own
-and whether or not others were answered, while the collector is paused for nine tenths of the time.
+and whether or not others were answered, while the collector runs for 20 ms in every 300.
 """
 
 import itertools
@@ -27,7 +27,7 @@ from hubbub_store import Database, backlog
 from hubbub_store.serving import utc_today
 from tests.support.plans import reports_of
 from tests.support.postgres import Cluster, find_binaries
-from tests.support.servers import envelope_of
+from tests.support.servers import envelope_of, wait_until
 
 PLAN = """
 name = "benchmark"
@@ -39,7 +39,7 @@ TOKEN = secrets.token_hex(16)
 RUNS = 3
 RUN_SECONDS = 2
 BULK_REPORTS = 100_000
-OVERLOAD_SECONDS = 12
+OVERLOAD_SECONDS = 20
 
 
 def envelopes(plan, reports, **headers):
@@ -111,9 +111,14 @@ def throughput(plan_path, databases):
             meter.add(f"{name}, Hubbub, bulk", ours, bulk, 4, BULK_REPORTS)
         meter.run()
     for url, ours in collectors.items():
-        with Database.open(url) as database, database.reading() as connection:
-            assert backlog.count_pending(connection) == {"emoji": meter.acknowledged(ours)}
+        with Database.open(url) as database:
+            assert held(database) == meter.acknowledged(ours)
     return meter
+
+
+def held(database):
+    with database.reading() as connection:
+        return backlog.count_pending(connection)["emoji"]
 
 
 def comparisons(meter, name):
@@ -138,14 +143,14 @@ def comparisons(meter, name):
 
 @contextmanager
 def throttled(target):
-    """Let the process run for a tenth of the time, and list its sizes meanwhile."""
+    """Let the process run for a fifteenth of the time, and list its sizes meanwhile."""
     sizes, done = [], threading.Event()
 
     def cycle():
         while not done.wait(0.02):
             sizes.append(target.megabytes())
             target.process.suspend()
-            time.sleep(0.18)
+            time.sleep(0.28)
             target.process.resume()
 
     thread = threading.Thread(target=cycle)
@@ -157,24 +162,22 @@ def throttled(target):
         thread.join()
 
 
-def overload(plan_path, url, name, next_request, rate):
-    with collector(plan_path, url) as ours:
-        saturate(ours, next_request, 4, 0.5, keep_alive=False)
+def overload(plan_path, url, name, next_request, reports, rate):
+    with collector(plan_path, url) as ours, Database.open(url) as database:
         before = ours.megabytes()
         with throttled(ours) as sizes:
-            load = flood(ours, next_request, rate, OVERLOAD_SECONDS)
-        after = saturate(ours, next_request, 1, 0.5, keep_alive=False)
-    assert after.statuses[200], "the collector did not recover"
+            load = flood(ours, next_request, rate / reports, OVERLOAD_SECONDS)
+            stored = held(database) / reports
+        wait_until(lambda: saturate(ours, next_request, 1, 0.1, keep_alive=False).statuses[200])
+    offered = load.statuses.total() / OVERLOAD_SECONDS
     half, whole = max(sizes[: len(sizes) // 2]), max(sizes)
     return {
         "Overload by": name,
-        "Requests": f"{load.statuses.total():,}",
-        "Acknowledged": f"{load.statuses[200]:,}",
-        "503": f"{load.statuses[503]:,}",
-        "MB before": f"{before:.0f}",
+        "Offered over stored (target: 10×)": f"{offered / (stored / load.seconds):.0f}×",
+        "MB at rest": f"{before:.0f}",
         "Peak at half time": f"{half:.0f}",
         "Peak at the end": f"{whole:.0f}",
-        "Growth (target: flat)": f"{whole / half:.2f}×",
+        "Growth (target: none)": f"{whole / half - 1:.0%}",
     }
 
 
@@ -231,11 +234,13 @@ def main():
         floods = {
             "Single reports": (
                 envelopes(plan, 1, Connection="close"),
+                1,
                 meter.rate("SQLite, Hubbub, a connection each"),
             ),
             "Bulk envelopes": (
                 envelopes(plan, BULK_REPORTS, Authorization=f"Bearer {TOKEN}"),
-                meter.rate("SQLite, Hubbub, bulk") / BULK_REPORTS,
+                BULK_REPORTS,
+                meter.rate("SQLite, Hubbub, bulk"),
             ),
         }
         print_table([overload(plan_path, new_sqlite(), by, *how) for by, how in floods.items()])
