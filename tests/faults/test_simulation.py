@@ -25,7 +25,7 @@ from hubbub_collector import CollectorSettings, create_app
 from hubbub_store import Database, StoreUnavailable, milestones
 from hubbub_store.serving import utc_today
 from tests.support.postgres import database_url
-from tests.support.servers import envelope_of
+from tests.support.servers import envelope_of, held_sketches
 from tests.support.service_plan import DAY_SECONDS, NOON
 
 __all__ = ["database_url"]
@@ -181,7 +181,7 @@ class World:
     async def audit(self):
         self.auditor.service.folder.fold_all()
         counted = np.zeros(BUCKETS + 1, np.int64)
-        for sketch in self.auditor.service.sketches(METRIC, Selection()):
+        for sketch in held_sketches(self.auditor.service, METRIC, Selection()):
             counted += sketch.counters.dense()
         assert counted.max() <= 1, "a report was counted twice"
         first = max(

@@ -38,6 +38,12 @@ def randomized(metric, values, entropy):
     return randomizer.randomize(randomizer.encode(canonical), picks, entropy)
 
 
+def held_sketches(aggregator, metric, selection):
+    """What an `Aggregator` holds of a selection: one sketch for each definition."""
+    with aggregator.snapshot(metric) as snapshot:
+        return snapshot.add_up(selection.pick(snapshot.sizes))
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():

@@ -1,6 +1,7 @@
 """A running aggregator: what its routes and jobs share."""
 
 import asyncio
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +10,9 @@ from datetime import date
 from prometheus_client import CollectorRegistry, Gauge
 
 from hubbub.plan import Metric, Plan
-from hubbub_aggregator.question import Sketch
 from hubbub_aggregator.service.answers import Answers
 from hubbub_aggregator.service.candidates import CandidateLists
-from hubbub_aggregator.service.catalogue import Catalogue, CatalogueReader, Selection
+from hubbub_aggregator.service.catalogue import Catalogue, CatalogueReader
 from hubbub_aggregator.service.folding import Folder
 from hubbub_aggregator.service.retention import Sweeper, first_retained
 from hubbub_aggregator.service.series import DailyCounts
@@ -26,6 +26,7 @@ from hubbub_store.serving import Clock, Job, Refused, utc_today
 CATALOGUE_SECONDS = 0.2
 # How long a question waits for reports that are acknowledged but not yet folded.
 CATCH_UP_SECONDS = 1.0
+BUSY_SECONDS = 10.0
 
 
 class Aggregator:
@@ -43,7 +44,8 @@ class Aggregator:
         self._known = KnownDefinitions(database, plan)
         self._catalogue = CatalogueReader(database, plan, self._first_retained)
         self._look: asyncio.Task[Catalogue] | None = None
-        self._looked_at = self._caught_up_at = -float("inf")
+        self._looked_at = -math.inf
+        self._busy_until: dict[str, float] = {}
         self.folder = Folder(database, self._known, self.registry)
         self.sweeper = Sweeper(database, plan, self.today)
         self.rollups = RollupKeeper(database, self._known, self._catalogue)
@@ -81,35 +83,32 @@ class Aggregator:
     async def caught_up(self, metric: Metric) -> Catalogue:
         """The catalogue, after a short wait for the metric's pending reports.
 
-        Whoever uploads and then asks finds the upload counted. Under steady traffic, where there
-        is always something pending, only one question a second waits.
+        Whoever uploads and then asks finds the upload counted. Under steady traffic there is always
+        something pending, so after a wait that was in vain, questions do not wait for a while.
         """
         catalogue = await self.catalogue()
         now = time.monotonic()
-        if metric.name not in catalogue.pending or now - self._caught_up_at < CATCH_UP_SECONDS:
+        if metric.name not in catalogue.pending or now < self._busy_until.get(metric.name, now):
             return catalogue
-        self._caught_up_at = now
         moment = self.folder.hurry()
         while not self.folder.has_reached(moment) and time.monotonic() < now + CATCH_UP_SECONDS:
             await asyncio.sleep(0.01)
-        return await self.catalogue(max_age=0)
+        catalogue = await self.catalogue(max_age=0)
+        if metric.name in catalogue.pending:
+            self._busy_until[metric.name] = time.monotonic() + BUSY_SECONDS
+        return catalogue
 
     @contextmanager
     def snapshot(self, metric: Metric) -> Iterator[Snapshot]:
         with self.database.reading() as connection:
             yield Snapshot(connection, self._known, metric.name, self._first_retained())
 
-    def sketches(self, metric: Metric, selection: Selection) -> list[Sketch]:
-        """Blocks. The selected reports, as one sketch for each definition."""
-        with self.snapshot(metric) as snapshot:
-            return snapshot.add_up(selection.pick(snapshot.sizes))
-
     def _count_pending(self) -> float:
         try:
             return sum(self._catalogue.read().pending.values())
         except StoreUnavailable:
             # The rest of the metrics page matters most during an outage.
-            return float("nan")
+            return math.nan
 
     def _first_retained(self) -> date:
         return first_retained(self.plan, self.today())

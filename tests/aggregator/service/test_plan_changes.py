@@ -1,8 +1,11 @@
 """Both services, restarted on one database with an edited plan."""
 
+import time
+
 import pytest
 
 from hubbub.errors import FileError
+from hubbub_aggregator.service.aggregator import CATALOGUE_SECONDS
 from tests.support.postgres import database_url
 from tests.support.servers import run_servers, scraped
 from tests.support.service_plan import PLAN, write_plan
@@ -16,8 +19,10 @@ def test_whoever_uploads_and_then_asks_finds_the_upload_counted(
     monkeypatch.setattr("hubbub_aggregator.service.aggregator.CATCH_UP_SECONDS", 30)
     monkeypatch.setattr("hubbub_aggregator.service.folding.SHORTEST_REST", 60)
     with run_servers(write_plan(tmp_path), tmp_path, database_url) as servers:
-        servers.upload("fruit", ["fig"] * 200)
-        assert servers.get("/v1/metrics/fruit/estimates")["reports"] == 200
+        for total in (100, 200):
+            servers.upload("fruit", ["fig"] * 100)
+            assert servers.get("/v1/metrics/fruit/estimates")["reports"] == total
+            time.sleep(CATALOGUE_SECONDS)
         page = servers.http.get(f"{servers.aggregator_url}/metrics")
         assert scraped(page, "hubbub_folded_reports_total") == 200
         assert "hubbub_pending_reports 0.0" in page.text

@@ -17,7 +17,7 @@ from hubbub_store import Database, SketchKey, schema, sketches
 from hubbub_store.sketch_key import segment_text
 from hubbub_store.uploads import Upload, store_uploads
 from tests.support.postgres import database_url
-from tests.support.servers import randomized
+from tests.support.servers import held_sketches, randomized
 from tests.support.service_plan import DAY_SECONDS, NOON, write_plan
 
 __all__ = ["database_url"]
@@ -109,7 +109,8 @@ def test_rollups_save_reads_and_never_change_a_sum(rig, monkeypatch):
                     if (today - key.day).days <= rig.plan.retention_days
                 ]
                 found = [
-                    sketch.counters for sketch in rig.aggregator.sketches(rig.fruit, selection)
+                    sketch.counters
+                    for sketch in held_sketches(rig.aggregator, rig.fruit, selection)
                 ]
                 assert found == ([Counters.total(parts)] if parts else [])
 
@@ -118,7 +119,7 @@ def test_rollups_save_reads_and_never_change_a_sum(rig, monkeypatch):
     with monkeypatch.context() as spy:
         reads, read = [], sketches.read_counters
         spy.setattr(sketches, "read_counters", lambda c, keys: reads.extend(keys) or read(c, keys))
-        assert rig.aggregator.sketches(rig.fruit, Selection())[0].counters.reports == 400
+        assert held_sketches(rig.aggregator, rig.fruit, Selection())[0].counters.reports == 400
         assert reads == []
     check_random_selections()
 
