@@ -78,8 +78,8 @@ class Tab:
         return self.page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
     def assert_clean(self):
-        assert self.complaints == []
-        assert [url for url in self.requests if not url.startswith(f"{self.url}/")] == []
+        outside = [url for url in self.requests if not url.startswith(f"{self.url}/")]
+        assert not self.complaints + outside, self.complaints + outside
 
 
 @contextmanager

@@ -63,6 +63,7 @@ def test_every_page_draws_and_fits_a_phone(demo, tab):
         assert not tab.page.locator(".state").count(), link.inner_text()
         assert not re.search(r"\b(NaN|undefined|null)\b", tab.page.inner_text("main"))
         assert not tab.overflows(), link.inner_text()
+        tab.page.locator("hubbub-chart").last.hover()
 
 
 def test_the_overview_counts_reports_and_explains_budgets(tab):

@@ -27,7 +27,17 @@ MARKUP = [
 
 
 def test_a_page_fills_as_reports_arrive_and_outlasts_an_outage(browser, tmp_path):
-    plan = parse_plan(plan_text('kind = "flag"'))
+    idle = """
+        [metrics.quiet]
+        category = "c"
+        kind = "flag"
+        [metrics.unused]
+        category = "c"
+        kind = "number"
+        min = 0
+        max = 1
+    """
+    plan = parse_plan(plan_text('kind = "flag"') + idle)
     with run_servers(plan, tmp_path) as servers, tab_on(browser, servers.aggregator_url) as tab:
         for path in ("/", "/metrics/m"):
             tab.open(path)
@@ -37,6 +47,10 @@ def test_a_page_fills_as_reports_arrive_and_outlasts_an_outage(browser, tmp_path
         servers.upload("m", [True] * 970)
         expect(tab.figure("Reports")).to_contain_text("1K")
         tab.choose("From", str(servers.today))
+        for name, words in {"quiet": "Nothing stands out yet", "unused": "too few"}.items():
+            servers.upload(name, [None] * 1000)
+            tab.open(f"/metrics/{name}")
+            expect(tab.page.get_by_role("status")).to_contain_text(words)
         tab.open("/metrics/gone")
         expect(tab.card("No such page")).to_be_visible()
         tab.assert_clean()
@@ -50,6 +64,11 @@ def test_a_page_fills_as_reports_arrive_and_outlasts_an_outage(browser, tmp_path
         tab.page.context.set_offline(False)
         expect(tab.figure("Reports")).to_contain_text("1K")
         expect(tab.page.get_by_role("alert")).to_have_count(0)
+
+        edited = {"metrics": servers.get("/v1/metrics")["metrics"][1:]}
+        with tab.page.expect_navigation():
+            tab.page.route("**/v1/metrics", lambda route: route.fulfill(json=edited))
+        expect(tab.card("No such page")).to_be_visible()
 
 
 def test_discovered_strings_stay_text_in_pages_and_csv(browser, tmp_path):

@@ -5,7 +5,7 @@ import { element, present } from "./dom.js";
 // The page loads the bundle beside itself, not before: it is large, and text need not wait for it.
 const plotlyLoaded = window.Plotly ?? new Promise((loaded) => document.getElementById("plotly").addEventListener("load", loaded));
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
-const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
+const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false, typesetMath: false };
 const SERIES_COLOURS = 8;
 const ruler = document.createElement("canvas").getContext("2d");
 
