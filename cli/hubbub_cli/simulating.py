@@ -28,7 +28,7 @@ days_option = click.option(
 @contextmanager
 def progress_bar(devices: int, days: int) -> Iterator[Callable[[float], None]]:
     """A bar on a terminal. A log, which shows only whole lines, gets one now and then."""
-    title = f"{devices:,} devices × {days} day{'s' * (days > 1)}"
+    title = f"{_many(devices, 'device')} × {_many(days, 'day')}"
     layout = "{l_bar}{bar}| {elapsed}<{remaining}"
     logged_at = time.monotonic()
     with tqdm(desc=title, total=1.0, bar_format=layout, disable=None) as bar:
@@ -74,6 +74,10 @@ def show_outcome(output_format: str, outcome: Outcome) -> None:
             )
 
 
+def _many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _figures(score: Score) -> list[Figure]:
     return [score.active, *score.figures] if score.active and score.figures else score.figures
 
@@ -85,7 +89,8 @@ def _row(figure: Figure) -> Row:
 
 
 def _headline(score: Score) -> str:
-    line = f"{score.metric}: {score.reports:,} reports, {score.mechanism} at ε = {score.epsilon:g}"
+    line = f"{score.metric}: {_many(score.reports, 'report')}, "
+    line += f"{score.mechanism} at ε = {score.epsilon:g}"
     if not score.enough_data:
         return f"{line}; not enough data"
     if ranking := score.ranking:
@@ -101,7 +106,7 @@ def _summary(outcome: Outcome) -> str:
     senders = {"crowd": outcome.crowd, "SDK": outcome.sdk, "dishonest": outcome.dishonest}
     lines = [f"{outcome.first_day} to {outcome.last_day}, seed {outcome.seed}"]
     lines += [
-        f"{sent.reports:,} reports from {sent.devices:,} {who} devices"
+        f"{_many(sent.reports, 'report')} from {_many(sent.devices, who + ' device')}"
         for who, sent in senders.items()
         if sent.devices
     ]

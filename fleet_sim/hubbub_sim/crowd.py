@@ -55,7 +55,9 @@ class Batch:
     def envelope(self) -> Envelope:
         """Its id follows from its content: a run repeated against one collector counts once."""
         reports = self.reports()
-        identity = f"{self.seed} {self.day} {self.size}".encode() + reports[:1000].tobytes()
+        identity = (
+            f"{self.seed} {self.day}".encode() + self.counts.tobytes() + reports[:1000].tobytes()
+        )
         return Envelope(
             id=hashlib.sha256(identity).hexdigest()[:32],
             metric=self.metric,

@@ -159,7 +159,10 @@ def command(
             on_stop_signals(pipeline.stop.set)
         with progress_bar(devices, days) as progress:
             (simulation.live if live else simulation.run)(progress)
-        show_outcome(output_format, simulation.outcome(top))
+        outcome = simulation.outcome(top)
+    show_outcome(output_format, outcome)
+    if not outcome.metrics:
+        note("Nothing was scored: --aggregator URL compares its estimates with the truth.")
 
 
 def _read_data(
