@@ -3,9 +3,17 @@
 import { element, present } from "./dom.js";
 
 // The page loads the bundle beside itself, not before: it is large, and text need not wait for it.
-const plotlyLoaded = window.Plotly ?? new Promise((loaded) => document.getElementById("plotly").addEventListener("load", loaded));
+const plotlyLoaded =
+  window.Plotly ??
+  new Promise((loaded) => document.getElementById("plotly").addEventListener("load", loaded));
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
-const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false, typesetMath: false };
+const CONFIG = {
+  displayModeBar: false,
+  showSendToCloud: false,
+  doubleClick: false,
+  showTips: false,
+  typesetMath: false,
+};
 const SERIES_COLOURS = 8;
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -43,7 +51,12 @@ function themed({ xaxis, yaxis, margin, ...layout }, colour) {
     paper_bgcolor: colour("surface"),
     plot_bgcolor: colour("surface"),
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("muted") },
-    hoverlabel: { bgcolor: colour("surface"), bordercolor: colour("faint"), font: { color: colour("text") }, align: "left" },
+    hoverlabel: {
+      bgcolor: colour("surface"),
+      bordercolor: colour("faint"),
+      font: { color: colour("text") },
+      align: "left",
+    },
     showlegend: false,
     barcornerradius: 3,
     xaxis: axis(xaxis),
@@ -81,8 +94,15 @@ customElements.define("hubbub-chart", Chart);
 /** Entries are `{name, colour, shape}`. The name may be a node, and the shape is a class of the style sheet. */
 export function legend(...entries) {
   const entry = ({ name, colour, shape }) =>
-    element("li", {}, element("i", { class: shape, style: { color: `var(--${colour})` } }), element("bdi", {}, name));
-  return present(entries).length > 0 && element("ul", { class: "legend" }, present(entries).map(entry));
+    element(
+      "li",
+      {},
+      element("i", { class: shape, style: { color: `var(--${colour})` } }),
+      element("bdi", {}, name),
+    );
+  return (
+    present(entries).length > 0 && element("ul", { class: "legend" }, present(entries).map(entry))
+  );
 }
 
 /** `describe(colour, width)` returns `{traces, ...layout}`, and is asked again when the theme or the width changes. */

@@ -14,7 +14,11 @@ export function select(name, label, options) {
   const input = element("select");
   function offer(more) {
     const known = new Set([...input.options].map(({ value }) => value));
-    input.append(...more.filter(([value]) => !known.has(String(value))).map(([value, text]) => element("option", { value }, text)));
+    input.append(
+      ...more
+        .filter(([value]) => !known.has(String(value)))
+        .map(([value, text]) => element("option", { value }, text)),
+    );
   }
   const chosen = initialValue(name, options[0][0]);
   offer(options);
@@ -46,7 +50,8 @@ export function slider(name, label, stops, fallback, format) {
 /** 1, 2, 5, 10, 20, ... from `low` to `high`. */
 export function roundStops(low, high) {
   const stops = [];
-  for (let power = -6; power <= 9; power++) stops.push(...[1, 2, 5].map((digit) => Number(`${digit}e${power}`)));
+  for (let power = -6; power <= 9; power++)
+    stops.push(...[1, 2, 5].map((digit) => Number(`${digit}e${power}`)));
   return stops.filter((stop) => low <= stop && stop <= high);
 }
 
@@ -66,7 +71,12 @@ export function form(controls, onChange, { layout = "", actions = [] } = {}) {
   }
   const entries = () => shown.map(({ name, parameter, read }) => [parameter ?? name, read()]);
   return {
-    node: element("div", { class: `controls ${layout}` }, shown.map(({ node }) => node), actions),
+    node: element(
+      "div",
+      { class: `controls ${layout}` },
+      shown.map(({ node }) => node),
+      actions,
+    ),
     values: () => Object.fromEntries(entries().filter(([, value]) => value !== "")),
   };
 }

@@ -47,17 +47,30 @@ export function state(title, text, ...actions) {
 /** Headline numbers, each `{label, value, note}`. */
 export function figures(...items) {
   const figure = ({ label, value, note }) =>
-    element("div", {}, element("dt", {}, label), element("dd", {}, value, note && element("small", {}, note)));
+    element(
+      "div",
+      {},
+      element("dt", {}, label),
+      element("dd", {}, value, note && element("small", {}, note)),
+    );
   return element("dl", { class: "figures" }, present(items).map(figure));
 }
 
 /** `cells` maps each column's title to a function of the row; a falsy one drops the column. The first `words` hold no numbers. */
 export function table(label, rows, cells, words = 1) {
   const shown = Object.entries(cells).filter(([, cell]) => cell);
-  const titles = shown.map(([title], at) => element("th", { scope: "col", class: at < words && "words" }, title));
+  const titles = shown.map(([title], at) =>
+    element("th", { scope: "col", class: at < words && "words" }, title),
+  );
   const line = (row) =>
-    shown.map(([, cell], at) => element(at ? "td" : "th", { scope: !at && "row", class: at < words && "words" }, cell(row)));
-  const body = element("tbody", {}, rows.map((row) => element("tr", {}, line(row))));
+    shown.map(([, cell], at) =>
+      element(at ? "td" : "th", { scope: !at && "row", class: at < words && "words" }, cell(row)),
+    );
+  const body = element(
+    "tbody",
+    {},
+    rows.map((row) => element("tr", {}, line(row))),
+  );
   return element(
     "div",
     { class: "scroller", role: "region", tabindex: 0, "aria-label": label },

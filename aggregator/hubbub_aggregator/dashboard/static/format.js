@@ -29,7 +29,12 @@ export const epsilon = (value) => `ε = ${privacyLoss(value)}`;
 export const chanceOfFailure = (delta) => `δ = ${Number(delta.toPrecision(3)).toExponential()}`;
 
 const dayFormatter = (options) => {
-  const format = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC", ...options });
+  const format = new Intl.DateTimeFormat("en", {
+    month: "short",
+    day: "numeric",
+    timeZone: "UTC",
+    ...options,
+  });
   return (day) => format.format(new Date(day));
 };
 export const shortDay = dayFormatter();

@@ -13,7 +13,11 @@ const POLL_MILLISECONDS = 3000;
 
 const content = document.getElementById("content");
 const navigation = document.getElementById("navigation");
-const outage = notice("warning", "Not up to date", "The aggregator is not answering. This page will catch up when it does.");
+const outage = notice(
+  "warning",
+  "Not up to date",
+  "The aggregator is not answering. This page will catch up when it does.",
+);
 outage.role = "alert";
 
 // `plan` is fixed while the aggregator runs; `metrics` holds the latest report counts.
@@ -27,7 +31,13 @@ function addPage(path, title, build) {
 }
 
 function missingPage() {
-  return { nodes: state("No such page", "The plan may have changed since this link was made.", link("#/", "Go to the overview")) };
+  return {
+    nodes: state(
+      "No such page",
+      "The plan may have changed since this link was made.",
+      link("#/", "Go to the overview"),
+    ),
+  };
 }
 
 function show() {
@@ -42,7 +52,8 @@ function show() {
 
 async function readCounts() {
   const { metrics } = await get("v1/metrics");
-  const planOf = (listed) => JSON.stringify(listed.map(({ name, digest, category, by }) => [name, digest, category, by]));
+  const planOf = (listed) =>
+    JSON.stringify(listed.map(({ name, digest, category, by }) => [name, digest, category, by]));
   // The aggregator has restarted with an edited plan.
   if (page && planOf(metrics) !== planOf(site.metrics)) return location.reload();
   site.metrics = metrics;
@@ -66,10 +77,13 @@ async function poll() {
 async function start() {
   site.plan = await get("v1/overview");
   await readCounts();
-  document.getElementById("plan-name").textContent = site.plan.has_truth ? `${site.plan.name} (simulated)` : site.plan.name;
+  document.getElementById("plan-name").textContent = site.plan.has_truth
+    ? `${site.plan.name} (simulated)`
+    : site.plan.name;
   addPage("/", "Overview", overviewPage);
   navigation.append(element("span", {}, "Metrics"));
-  for (const { name } of site.metrics) addPage(metricRoute(name), name, () => metricPage(site, name));
+  for (const { name } of site.metrics)
+    addPage(metricRoute(name), name, () => metricPage(site, name));
   navigation.append(element("span", {}, "Before you collect"));
   addPage("/planner", "Planner", plannerPage);
   addPage("/explorer", "Explorer", explorerPage);

@@ -8,10 +8,22 @@ const TRUTH_KEY = { name: "Truth", colour: "truth", shape: "diamond" };
 const INTERVAL_KEY = { name: "95% interval", colour: "text", shape: "whisker" };
 
 const isEmoji = (text) => /^\p{RGI_Emoji}$/v.test(text);
-const hover = (lines) => lines.filter(Boolean).map((line) => plain(shorten(line, 80))).join("<br>");
+const hover = (lines) =>
+  lines
+    .filter(Boolean)
+    .map((line) => plain(shorten(line, 80)))
+    .join("<br>");
 const known = (rows, key) => rows.some((row) => row[key] != null);
 const ticksFor = (width) => Math.max(3, Math.ceil(width / 80));
-const uprightLine = (x, color, dash) => ({ type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color, dash, width: 1.5 } });
+const uprightLine = (x, color, dash) => ({
+  type: "line",
+  x0: x,
+  x1: x,
+  yref: "paper",
+  y0: 0,
+  y1: 1,
+  line: { color, dash, width: 1.5 },
+});
 
 function whiskers(rows, colour) {
   // A denoised estimate can lie outside the interval of the unbiased one, so this is its own trace.
@@ -24,7 +36,12 @@ function whiskers(rows, colour) {
 }
 
 function truthMarkers(colour, size = 9) {
-  const marker = { symbol: "diamond", size, color: colour("truth"), line: { color: colour("surface"), width: 1 } };
+  const marker = {
+    symbol: "diamond",
+    size,
+    color: colour("truth"),
+    line: { color: colour("surface"), width: 1 },
+  };
   return { mode: "markers", marker, hoverinfo: "skip", cliponaxis: false };
 }
 
@@ -55,8 +72,17 @@ export function rankedBars(label, rows, { floor, most } = {}) {
     const y = rows.map((_, at) => at);
     const interval = known(rows, "low") && whiskers(rows, colour);
     const end = 1.03 * (most ?? Math.max(floor ?? 0, reachOf(rows)));
-    const { margin, yaxis } = labelledRows(rows.map((row) => row.label), colour, width);
-    const figures = alone && { mode: "text", textposition: "middle right", cliponaxis: false, hoverinfo: "skip" };
+    const { margin, yaxis } = labelledRows(
+      rows.map((row) => row.label),
+      colour,
+      width,
+    );
+    const figures = alone && {
+      mode: "text",
+      textposition: "middle right",
+      cliponaxis: false,
+      hoverinfo: "skip",
+    };
     return {
       traces: [
         {
@@ -70,7 +96,12 @@ export function rankedBars(label, rows, { floor, most } = {}) {
         },
         interval && { ...interval.trace, x: interval.centres, y, error_x: interval.bars },
         known(rows, "truth") && { ...truthMarkers(colour), x: rows.map((row) => row.truth), y },
-        figures && { ...figures, x: y.map(() => end), y, text: rows.map((row) => percent(row.value)) },
+        figures && {
+          ...figures,
+          x: y.map(() => end),
+          y,
+          text: rows.map((row) => percent(row.value)),
+        },
       ],
       shapes: floor ? [uprightLine(floor, colour("bad"), "dot")] : [],
       bargap: 0.3,
@@ -83,7 +114,8 @@ export function rankedBars(label, rows, { floor, most } = {}) {
   return [alone && barLegend(rows, floor), plot];
 }
 
-export const reachOf = (rows) => Math.max(...rows.flatMap((row) => [row.value, row.high ?? 0, row.truth ?? 0]));
+export const reachOf = (rows) =>
+  Math.max(...rows.flatMap((row) => [row.value, row.high ?? 0, row.truth ?? 0]));
 
 export function barLegend(rows, floor) {
   return legend(
@@ -111,8 +143,17 @@ export function uprightBars(label, rows, { height = 300, xaxis, yaxis }) {
           hovertext: rows.map((row) => hover(row.details)),
           hoverinfo: "text",
         },
-        interval && { ...interval.trace, x, y: interval.centres, error_y: { ...interval.bars, width: 0 } },
-        known(rows, "truth") && { ...truthMarkers(colour, width < 500 ? 6 : 9), x, y: rows.map((row) => row.truth) },
+        interval && {
+          ...interval.trace,
+          x,
+          y: interval.centres,
+          error_y: { ...interval.bars, width: 0 },
+        },
+        known(rows, "truth") && {
+          ...truthMarkers(colour, width < 500 ? 6 : 9),
+          x,
+          y: rows.map((row) => row.truth),
+        },
       ],
       xaxis: { showgrid: false, ...acrossAxis(xaxis, width) },
       yaxis: { rangemode: "nonnegative", ...yaxis },
@@ -143,7 +184,13 @@ export function lines(label, given, { height = 300, xaxis, yaxis, format, uprigh
           hovertext: y.map((value) => hover([`${name}: ${format(value)}`])),
           hoverinfo: "x+text",
         },
-        truth && { x, y: truth, mode: "markers", marker: { symbol: "diamond-open", size: x.length <= 14 ? 9 : 5, color }, hoverinfo: "skip" },
+        truth && {
+          x,
+          y: truth,
+          mode: "markers",
+          marker: { symbol: "diamond-open", size: x.length <= 14 ? 9 : 5, color },
+          hoverinfo: "skip",
+        },
       ];
     });
     return {
@@ -151,12 +198,21 @@ export function lines(label, given, { height = 300, xaxis, yaxis, format, uprigh
       traces: traces.reverse(),
       shapes: upright ? [uprightLine(upright.x, colour("muted"), "dot")] : [],
       hovermode: "x unified",
-      xaxis: { showgrid: false, spikethickness: -2, spikecolor: colour("faint"), ...acrossAxis(xaxis, width) },
+      xaxis: {
+        showgrid: false,
+        spikethickness: -2,
+        spikecolor: colour("faint"),
+        ...acrossAxis(xaxis, width),
+      },
       yaxis,
       margin: yaxis?.type === "log" ? { l: 72 } : {},
     };
   });
-  const key = ({ name, colour, dash, mode }) => ({ name: shorten(name, 40), colour, shape: dash ?? (mode === "markers" ? "" : "solid") });
+  const key = ({ name, colour, dash, mode }) => ({
+    name: shorten(name, 40),
+    colour,
+    shape: dash ?? (mode === "markers" ? "" : "solid"),
+  });
   return [
     legend(
       series.map(key),
@@ -180,7 +236,11 @@ export function strips(label, groups, { truth, title, format }) {
     })),
     shapes: [uprightLine(truth, colour("truth"))],
     xaxis: { tickformat: "~%", ...acrossAxis({ title }, width) },
-    ...labelledRows(groups.map((group) => group.label), colour, width),
+    ...labelledRows(
+      groups.map((group) => group.label),
+      colour,
+      width,
+    ),
   }));
   return [legend({ ...TRUTH_KEY, shape: "solid" }), plot];
 }
@@ -191,7 +251,13 @@ function acrossAxis({ days, title, ...given } = {}, width) {
   if (!days) return axis;
   const step = Math.ceil(days.length / Math.floor(width / 70));
   const ticks = days.filter((_, at) => at % step === 0);
-  return { ...axis, type: "date", hoverformat: "%b %-d, %Y", tickvals: ticks, ticktext: ticks.map(shortDay) };
+  return {
+    ...axis,
+    type: "date",
+    hoverformat: "%b %-d, %Y",
+    tickvals: ticks,
+    ticktext: ticks.map(shortDay),
+  };
 }
 
 /** For numbers of people. Plotly's own format would call a billion "1G". */

@@ -14,7 +14,11 @@ export function failure(error, retry) {
  * `refresh` loads again if `watch()` has changed since the last load began.
  */
 export function region(build, watch = () => null) {
-  const loading = element("div", { class: "card state loading", role: "status" }, element("p", {}, "Loading…"));
+  const loading = element(
+    "div",
+    { class: "card state loading", role: "status" },
+    element("p", {}, "Loading…"),
+  );
   const node = element("div", { class: "stack" }, loading);
   let running = null;
   let seen = null;
@@ -49,6 +53,7 @@ function replaceKeepingPlace(node, content) {
   const focused = focusable().indexOf(document.activeElement);
   const opened = [...node.querySelectorAll("details[open]")].map(({ dataset }) => dataset.label);
   node.replaceChildren(...present(content));
-  for (const details of node.querySelectorAll("details")) details.open = opened.includes(details.dataset.label);
+  for (const details of node.querySelectorAll("details"))
+    details.open = opened.includes(details.dataset.label);
   focusable()[focused]?.focus({ preventScroll: true });
 }

@@ -4,7 +4,10 @@ import { get, metricPath, post } from "./api.js";
 
 /** What the plan says of a metric, and its latest report counts. */
 export function describe(site, name) {
-  const metric = { ...site.metrics.find((listed) => listed.name === name), ...site.plan.metrics[name] };
+  const metric = {
+    ...site.metrics.find((listed) => listed.name === name),
+    ...site.plan.metrics[name],
+  };
   // A model's round is a segment to the servers, but nothing that a reader would filter by.
   const { round, ...by } = metric.by;
   return { ...metric, by };

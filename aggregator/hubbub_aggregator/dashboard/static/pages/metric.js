@@ -3,7 +3,16 @@
 import { address, metricPath } from "../api.js";
 import { form, select } from "../controls.js";
 import { badge, card, element, figures, heading, link, muted, state } from "../dom.js";
-import { chanceOfFailure, compact, epsilon, interval, longDay, percent, plural, whole } from "../format.js";
+import {
+  chanceOfFailure,
+  compact,
+  epsilon,
+  interval,
+  longDay,
+  percent,
+  plural,
+  whole,
+} from "../format.js";
 import { region } from "../region.js";
 import { describe, sourceFor } from "../source.js";
 import { counted } from "../views/counted.js";
@@ -16,13 +25,19 @@ const VIEWS = { number, joint, vector };
 
 function tooFew(site, { reports }, metric) {
   if (!metric.reports) {
-    const first = metric.shuffled ? "A shuffler forwards reports once it holds a full batch" : "Devices upload once their first day has closed";
+    const first = metric.shuffled
+      ? "A shuffler forwards reports once it holds a full batch"
+      : "Devices upload once their first day has closed";
     return state("No reports yet", `${first}, and this page fills by itself.`);
   }
-  const cause = reports < site.plan.min_reports
-    ? `and estimates start at ${whole(site.plan.min_reports)}`
-    : "but too few of them come from active devices to be told from noise";
-  const mend = reports < metric.reports ? "Widen the days or segments." : "This page fills by itself as more arrive.";
+  const cause =
+    reports < site.plan.min_reports
+      ? `and estimates start at ${whole(site.plan.min_reports)}`
+      : "but too few of them come from active devices to be told from noise";
+  const mend =
+    reports < metric.reports
+      ? "Widen the days or segments."
+      : "This page fills by itself as more arrive.";
   return state(
     "Not enough data",
     `This selection has ${plural(reports, "report")}, ${cause}. ${mend}`,
@@ -32,7 +47,10 @@ function tooFew(site, { reports }, metric) {
 
 function nothingStandsOut({ discover }) {
   const what = discover ? "No string is common enough to" : "No value can";
-  return state("Nothing stands out yet", `${what} be told from noise. More days or more devices will lower the floor.`);
+  return state(
+    "Nothing stands out yet",
+    `${what} be told from noise. More days or more devices will lower the floor.`,
+  );
 }
 
 function headline(estimates, view) {
@@ -41,8 +59,16 @@ function headline(estimates, view) {
   return figures(
     view.figures?.(estimates),
     { label: "Reports", value: compact(reports), note: `${epsilon(estimates.epsilon)} each` },
-    active && { label: "Active", value: ofReports(active.count), note: interval(active, ofReports) },
-    shuffle && { label: "After shuffling", value: epsilon(shuffle.epsilon), note: "against the analyst" },
+    active && {
+      label: "Active",
+      value: ofReports(active.count),
+      note: interval(active, ofReports),
+    },
+    shuffle && {
+      label: "After shuffling",
+      value: epsilon(shuffle.epsilon),
+      note: "against the analyst",
+    },
   );
 }
 
@@ -68,33 +94,70 @@ export function metricPage(site, name) {
 
   // The slower charts load after the main one, each by itself, so that none holds another up.
   const extras = (view.extras?.(metric) ?? []).map((build) =>
-    region((signal) => build(sourceFor(site, name, filters.values(), signal))));
-  const main = region(async (signal, quietly) => {
-    const source = sourceFor(site, name, filters.values(), signal);
-    csv.href = address(metricPath(name, "estimates"), { ...source.filters, top: 0, format: "csv" });
-    const found = await source.get("estimates");
-    if (!found.enough_data) return tooFew(site, found, source.metric);
-    if (view === counted && !found.estimates.some((row) => row.significant)) {
-      return [headline(found, view), nothingStandsOut(metric), amplification(found)];
-    }
-    for (const extra of extras) extra.load(quietly);
-    return [headline(found, view), await view.main(found, source), extras.map(({ node }) => node), amplification(found)];
-  }, () => [describe(site, name).days, site.truth]);
+    region((signal) => build(sourceFor(site, name, filters.values(), signal))),
+  );
+  const main = region(
+    async (signal, quietly) => {
+      const source = sourceFor(site, name, filters.values(), signal);
+      csv.href = address(metricPath(name, "estimates"), {
+        ...source.filters,
+        top: 0,
+        format: "csv",
+      });
+      const found = await source.get("estimates");
+      if (!found.enough_data) return tooFew(site, found, source.metric);
+      if (view === counted && !found.estimates.some((row) => row.significant)) {
+        return [headline(found, view), nothingStandsOut(metric), amplification(found)];
+      }
+      for (const extra of extras) extra.load(quietly);
+      return [
+        headline(found, view),
+        await view.main(found, source),
+        extras.map(({ node }) => node),
+        amplification(found),
+      ];
+    },
+    () => [describe(site, name).days, site.truth],
+  );
 
-  const dayOptions = (blank) => [["", blank], ...describe(site, name).days.map(({ day }) => [day, longDay(day)])];
+  const dayOptions = (blank) => [
+    ["", blank],
+    ...describe(site, name).days.map(({ day }) => [day, longDay(day)]),
+  ];
   const from = select("from", "From", dayOptions("First day"));
   const to = select("to", "To", dayOptions("Latest day"));
   const segments = Object.entries(metric.by).map(([segment, values]) =>
-    select(segment, segment, [["", "All"], ...values.map((value) => [value, value])]));
-  const top = view === counted && metric.kind !== "flag" && select("top", "Show", [15, 30, 100].map((count) => [count, `Top ${count}`]));
+    select(segment, segment, [["", "All"], ...values.map((value) => [value, value])]),
+  );
+  const top =
+    view === counted &&
+    metric.kind !== "flag" &&
+    select(
+      "top",
+      "Show",
+      [15, 30, 100].map((count) => [count, `Top ${count}`]),
+    );
   const csv = element("a", { class: "button", download: `${name}.csv` }, "Download CSV");
   const filters = form([from, to, segments, top], () => main.load(), { actions: csv });
 
   const model = metric.rounds ? learning(name) : null;
   main.load();
-  const tags = [metric.kind, metric.mechanism, `${metric.category} budget`, metric.shuffled && "shuffled"];
+  const tags = [
+    metric.kind,
+    metric.mechanism,
+    `${metric.category} budget`,
+    metric.shuffled && "shuffled",
+  ];
   return {
-    nodes: [heading(name, tags.map((tag) => tag && badge(tag, "plain"))), model?.node, filters.node, main.node],
+    nodes: [
+      heading(
+        name,
+        tags.map((tag) => tag && badge(tag, "plain")),
+      ),
+      model?.node,
+      filters.node,
+      main.node,
+    ],
     refresh() {
       for (const days of [from, to]) days.offer(dayOptions("").slice(1));
       if (!extras.some((extra) => extra.resting())) main.refresh();

@@ -1,6 +1,28 @@
 import { legend, seriesColour } from "../chart.js";
-import { badge, card, columns, element, figures, heading, link, muted, notice, state, table } from "../dom.js";
-import { amount, chanceOfFailure, compact, epsilon, longDay, plural, roughPercent, sum, whole } from "../format.js";
+import {
+  badge,
+  card,
+  columns,
+  element,
+  figures,
+  heading,
+  link,
+  muted,
+  notice,
+  state,
+  table,
+} from "../dom.js";
+import {
+  amount,
+  chanceOfFailure,
+  compact,
+  epsilon,
+  longDay,
+  plural,
+  roughPercent,
+  sum,
+  whole,
+} from "../format.js";
 import { uprightBars } from "../plots.js";
 import { region } from "../region.js";
 import { metricRoute } from "../route.js";
@@ -24,16 +46,37 @@ function traffic({ plan, metrics }) {
     );
   }
   const latest = days.at(-1);
-  const bars = days.map(({ day, reports }) => ({ x: day, value: reports, details: [longDay(day), plural(reports, "report")] }));
+  const bars = days.map(({ day, reports }) => ({
+    x: day,
+    value: reports,
+    details: [longDay(day), plural(reports, "report")],
+  }));
   const total = (key) => sum(metrics.map((metric) => metric[key]));
   const [pending, quarantined] = [total("pending"), total("quarantined")];
   return [
-    quarantined > 0 && notice("warning", `${plural(quarantined, "report")} could not be counted`, "The aggregator set them aside, and its log says why."),
+    quarantined > 0 &&
+      notice(
+        "warning",
+        `${plural(quarantined, "report")} could not be counted`,
+        "The aggregator set them aside, and its log says why.",
+      ),
     figures(
-      { label: "Reports", value: compact(total("reports")), note: pending ? `${compact(pending)} more being counted` : "all of them randomized" },
+      {
+        label: "Reports",
+        value: compact(total("reports")),
+        note: pending ? `${compact(pending)} more being counted` : "all of them randomized",
+      },
       { label: "Latest day", value: compact(latest.reports), note: longDay(latest.day) },
-      { label: "Days with reports", value: whole(days.length), note: `kept for ${plural(plan.retention_days, "day")}` },
-      { label: "Daily budget", value: epsilon(plan.daily_epsilon), note: "all categories together" },
+      {
+        label: "Days with reports",
+        value: whole(days.length),
+        note: `kept for ${plural(plan.retention_days, "day")}`,
+      },
+      {
+        label: "Daily budget",
+        value: epsilon(plan.daily_epsilon),
+        note: "all categories together",
+      },
     ),
     card(
       "Reports by day",
@@ -47,22 +90,37 @@ function traffic({ plan, metrics }) {
     card(
       "Metrics",
       null,
-      table("Metrics", metrics, {
-        Metric: ({ name }) => metricLink(name),
-        Kind: ({ kind }) => kind,
-        Mechanism: ({ mechanism, shuffled }) => [mechanism, " ", shuffled && badge("shuffled")],
-        Reports: ({ reports }) => [reports < plan.min_reports && badge("not enough data", "warning"), " ", whole(reports)],
-        Days: (metric) => whole(metric.days.length),
-        "ε a report": (metric) => amount(metric.epsilon),
-      }, 3),
+      table(
+        "Metrics",
+        metrics,
+        {
+          Metric: ({ name }) => metricLink(name),
+          Kind: ({ kind }) => kind,
+          Mechanism: ({ mechanism, shuffled }) => [mechanism, " ", shuffled && badge("shuffled")],
+          Reports: ({ reports }) => [
+            reports < plan.min_reports && badge("not enough data", "warning"),
+            " ",
+            whole(reports),
+          ],
+          Days: (metric) => whole(metric.days.length),
+          "ε a report": (metric) => amount(metric.epsilon),
+        },
+        3,
+      ),
     ),
   ];
 }
 
 function budget({ name, daily_epsilon, reports_per_day, tiers, metrics, losses }) {
-  const part = ({ chance }, at) => element("i", { style: { background: `var(--${seriesColour(at)})`, flex: chance } });
-  const entry = (metric, at) => ({ name: [metricLink(metric.name), ` ${roughPercent(metric.chance)}`], colour: seriesColour(at) });
-  const stricter = tiers.length ? ` A person may choose ${tiers.map(epsilon).join(" or ")} instead.` : "";
+  const part = ({ chance }, at) =>
+    element("i", { style: { background: `var(--${seriesColour(at)})`, flex: chance } });
+  const entry = (metric, at) => ({
+    name: [metricLink(metric.name), ` ${roughPercent(metric.chance)}`],
+    colour: seriesColour(at),
+  });
+  const stricter = tiers.length
+    ? ` A person may choose ${tiers.map(epsilon).join(" or ")} instead.`
+    : "";
   const loss = ({ days, epsilon: spent, delta, tight_epsilon, tight_delta, meaning }) => [
     element("dt", {}, plural(days, "day")),
     element(
@@ -70,7 +128,8 @@ function budget({ name, daily_epsilon, reports_per_day, tiers, metrics, losses }
       {},
       element("b", {}, epsilon(spent)),
       delta > 0 && ` at ${chanceOfFailure(delta)}`,
-      tight_epsilon < spent * 0.95 && `, or ${epsilon(tight_epsilon)} at ${chanceOfFailure(tight_delta)}`,
+      tight_epsilon < spent * 0.95 &&
+        `, or ${epsilon(tight_epsilon)} at ${chanceOfFailure(tight_delta)}`,
       muted(meaning),
     ),
   ];
@@ -84,17 +143,25 @@ function budget({ name, daily_epsilon, reports_per_day, tiers, metrics, losses }
 }
 
 export function overviewPage(site) {
-  const results = region(async () => traffic(site), () => site.metrics);
+  const results = region(
+    async () => traffic(site),
+    () => site.metrics,
+  );
   results.load();
   return {
     nodes: [
-      heading("Overview", "What the fleet has sent, and what it costs each installation in privacy."),
+      heading(
+        "Overview",
+        "What the fleet has sent, and what it costs each installation in privacy.",
+      ),
       results.node,
       element(
         "header",
         { class: "heading section" },
         element("h2", {}, "Budgets and privacy loss"),
-        muted("The worst case for one installation: an observer links all its reports, and tries to tell which of two equally likely stories about it is true."),
+        muted(
+          "The worst case for one installation: an observer links all its reports, and tries to tell which of two equally likely stories about it is true.",
+        ),
       ),
       columns(site.plan.categories.map(budget)),
     ],

@@ -25,7 +25,11 @@ const DOMAINS = {
 const share = (value) => (value > 1 ? "over 100%" : percent(value));
 
 function mechanisms(advice) {
-  const name = ({ mechanism }) => [mechanism, " ", mechanism === advice.recommended && badge("recommended", "good")];
+  const name = ({ mechanism }) => [
+    mechanism,
+    " ",
+    mechanism === advice.recommended && badge("recommended", "good"),
+  ];
   return card(
     "Mechanisms",
     advice.explanation,
@@ -40,8 +44,19 @@ function mechanisms(advice) {
 }
 
 function growth({ curve, mechanisms: rows, devices, goal }) {
-  const series = rows.map(({ mechanism }) => ({ name: mechanism, x: curve.devices, y: curve.shares[mechanism], mode: "lines" }));
-  series.push({ name: "goal", x: curve.devices, y: curve.devices.map(() => goal), dash: "dash", colour: "muted" });
+  const series = rows.map(({ mechanism }) => ({
+    name: mechanism,
+    x: curve.devices,
+    y: curve.shares[mechanism],
+    mode: "lines",
+  }));
+  series.push({
+    name: "goal",
+    x: curve.devices,
+    y: curve.devices.map(() => goal),
+    dash: "dash",
+    colour: "muted",
+  });
   return card(
     "As the fleet grows",
     "The smallest detectable share. A hundred times the devices buys ten times the detail.",
@@ -62,9 +77,14 @@ function trust({ trust_models }) {
       Model: (row) => row.model,
       "Smallest detectable": (row) => share(row.detectable_share),
       "Standard error": (row) => amount(row.stderr),
-      "On the device": (row) => (row.local_epsilon == null ? "no noise" : epsilon(row.local_epsilon)),
+      "On the device": (row) =>
+        row.local_epsilon == null ? "no noise" : epsilon(row.local_epsilon),
     }),
-    element("ul", { class: "assumptions muted" }, trust_models.map((row) => element("li", {}, element("b", {}, row.model), ` ${row.trusts}`))),
+    element(
+      "ul",
+      { class: "assumptions muted" },
+      trust_models.map((row) => element("li", {}, element("b", {}, row.model), ` ${row.trusts}`)),
+    ),
   );
 }
 
@@ -72,7 +92,14 @@ function results(advice) {
   return [
     notice(advice.meets_goal ? "good" : "bad", advice.headline, advice.verdict),
     mechanisms(advice),
-    columns(growth(advice), card("Plan entry", "Paste this into plan.toml.", element("pre", { tabindex: 0 }, advice.plan_entry))),
+    columns(
+      growth(advice),
+      card(
+        "Plan entry",
+        "Paste this into plan.toml.",
+        element("pre", { tabindex: 0 }, advice.plan_entry),
+      ),
+    ),
     trust(advice),
   ];
 }
@@ -80,7 +107,9 @@ function results(advice) {
 export function plannerPage() {
   const panel = element("section", { class: "card" });
   let scenario;
-  const answer = region(async (signal) => results(await get("v1/advice", scenario.values(), signal)));
+  const answer = region(async (signal) =>
+    results(await get("v1/advice", scenario.values(), signal)),
+  );
 
   function layOut() {
     const kind = select("kind", "What you collect", KINDS);
@@ -88,17 +117,30 @@ export function plannerPage() {
     const controls = [
       kind,
       slider("devices", "Devices", roundStops(100, 1e9), 100_000, compact),
-      slider("active_share", "Active on a day", [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1], 0.8, roughPercent),
+      slider(
+        "active_share",
+        "Active on a day",
+        [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1],
+        0.8,
+        roughPercent,
+      ),
       slider("epsilon", "ε a day", EPSILON_STOPS, 4, amount),
       slider("days", "Days added up", [1, 2, 3, 7, 14, 30, 60, 90], 1, whole),
       slider("goal", "Goal: detect", roundStops(0.00001, 0.5), 0.01, roughPercent),
       // Each kind keeps its own size in the URL, since 100 values are fine and 100 answers are not.
-      sizeLabel && { ...slider(`${kind.read()}_size`, sizeLabel, ...size, compact), parameter: "domain" },
+      sizeLabel && {
+        ...slider(`${kind.read()}_size`, sizeLabel, ...size, compact),
+        parameter: "domain",
+      },
     ];
-    scenario = form(controls, (changed) => {
-      if (changed === kind) layOut().input.focus();
-      answer.load();
-    }, { layout: "grid" });
+    scenario = form(
+      controls,
+      (changed) => {
+        if (changed === kind) layOut().input.focus();
+        answer.load();
+      },
+      { layout: "grid" },
+    );
     panel.replaceChildren(scenario.node);
     return kind;
   }
@@ -107,7 +149,10 @@ export function plannerPage() {
   answer.load();
   return {
     nodes: [
-      heading("Planner", "Local privacy needs a crowd. Find out whether yours is large enough before you ship."),
+      heading(
+        "Planner",
+        "Local privacy needs a crowd. Find out whether yours is large enough before you ship.",
+      ),
       panel,
       answer.node,
     ],

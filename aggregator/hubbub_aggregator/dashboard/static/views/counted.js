@@ -9,7 +9,8 @@ const SEGMENT_ROWS = 8;
 const SERIES_SHOWN = 5;
 
 const shareRange = (row) => ({ low: row.share_low, high: row.share_high });
-const floorShare = ({ noise_floor, active }) => (noise_floor && active?.count ? noise_floor / active.count : null);
+const floorShare = ({ noise_floor, active }) =>
+  noise_floor && active?.count ? noise_floor / active.count : null;
 
 async function bars({ estimates }, source, changes) {
   const truth = await source.truth({ values: estimates.map(({ value }) => value) }, changes);
@@ -38,8 +39,13 @@ async function main(estimates, source) {
     title,
     "Share of active device-days, not of events.",
     rankedBars(title, rows, { floor: floorShare(estimates) }),
-    rows.some(({ row }) => row.cut) && muted("A string that ends in … is the start of longer ones."),
-    rows.filter(twins).map(({ row }) => muted(`${row.value} cannot be told from ${row.indistinguishable_from.join(", ")}.`)),
+    rows.some(({ row }) => row.cut) &&
+      muted("A string that ends in … is the start of longer ones."),
+    rows
+      .filter(twins)
+      .map(({ row }) =>
+        muted(`${row.value} cannot be told from ${row.indistinguishable_from.join(", ")}.`),
+      ),
     foldedTable(title, rows, {
       Value: ({ label }) => label,
       Share: ({ value }) => percent(value),
@@ -53,15 +59,23 @@ async function main(estimates, source) {
 
 async function sideBySide(source, segment, values) {
   const reportsOf = (value) =>
-    source.metric.segments.reduce((total, row) => total + (row.segment[segment] === value ? row.reports : 0), 0);
-  const largest = values.filter(reportsOf).sort((a, b) => reportsOf(b) - reportsOf(a)).slice(0, SEGMENTS_SHOWN);
+    source.metric.segments.reduce(
+      (total, row) => total + (row.segment[segment] === value ? row.reports : 0),
+      0,
+    );
+  const largest = values
+    .filter(reportsOf)
+    .sort((a, b) => reportsOf(b) - reportsOf(a))
+    .slice(0, SEGMENTS_SHOWN);
   if (source.filters[segment] || largest.length < 2) return null;
-  const panels = await Promise.all(largest.map(async (value) => {
-    const changes = { [segment]: value, top: SEGMENT_ROWS };
-    const estimates = await source.get("estimates", changes);
-    const significant = estimates.estimates.filter((row) => row.significant);
-    return { value, estimates, rows: await bars({ estimates: significant }, source, changes) };
-  }));
+  const panels = await Promise.all(
+    largest.map(async (value) => {
+      const changes = { [segment]: value, top: SEGMENT_ROWS };
+      const estimates = await source.get("estimates", changes);
+      const significant = estimates.estimates.filter((row) => row.significant);
+      return { value, estimates, rows: await bars({ estimates: significant }, source, changes) };
+    }),
+  );
   const all = panels.flatMap(({ rows }) => rows);
   const panel = ({ value, estimates, rows }) =>
     element(
@@ -72,8 +86,16 @@ async function sideBySide(source, segment, values) {
         ? rankedBars(`Most common for ${segment} ${value}`, rows, { most: reachOf(all) })
         : muted(estimates.enough_data ? "Nothing stands out yet." : "Not enough data."),
     );
-  const cut = values.filter(reportsOf).length > largest.length ? ` These are the ${SEGMENTS_SHOWN} largest.` : "";
-  return card(`By ${segment}`, `Significant values only, on one scale.${cut}`, all.length > 0 && barLegend(all), narrowColumns(panels.map(panel)));
+  const cut =
+    values.filter(reportsOf).length > largest.length
+      ? ` These are the ${SEGMENTS_SHOWN} largest.`
+      : "";
+  return card(
+    `By ${segment}`,
+    `Significant values only, on one scale.${cut}`,
+    all.length > 0 && barLegend(all),
+    narrowColumns(panels.map(panel)),
+  );
 }
 
 async function trends(source) {
@@ -84,13 +106,20 @@ async function trends(source) {
   return card(
     "Rising and falling",
     `Since ${shortDay(since)}, against the days before. ${rows.length ? "Significant changes only, with 95% intervals." : "Nothing has changed by more than noise."}`,
-    rows.length > 0 && table("Rising and falling", rows, {
-      Value: ({ value }) => value,
-      Trend: ({ change }) => (change > 0 ? badge("▲ rising", "good") : badge("▼ falling", "bad")),
-      Before: ({ previous_share }) => percent(previous_share),
-      Now: ({ share }) => percent(share),
-      Change: (row) => `${interval(row, (change) => signed(change * 100))} points`,
-    }, 2),
+    rows.length > 0 &&
+      table(
+        "Rising and falling",
+        rows,
+        {
+          Value: ({ value }) => value,
+          Trend: ({ change }) =>
+            change > 0 ? badge("▲ rising", "good") : badge("▼ falling", "bad"),
+          Before: ({ previous_share }) => percent(previous_share),
+          Now: ({ share }) => percent(share),
+          Change: (row) => `${interval(row, (change) => signed(change * 100))} points`,
+        },
+        2,
+      ),
   );
 }
 
@@ -111,22 +140,44 @@ async function overTime(source) {
   return card(
     "Day by day",
     "The most common values, with 95% bands.",
-    lines("Shares day by day", curves, { xaxis: { days }, yaxis: { tickformat: "~%", rangemode: "tozero" }, format: percent }),
-    foldedTable("Shares day by day", days.map((_, at) => at), {
-      Day: (at) => days[at],
-      // The space keeps a value named "Day", or a number, from replacing or reordering columns.
-      ...Object.fromEntries(curves.map(({ name, y }) => [`${name} `, (at) => percent(y[at])])),
+    lines("Shares day by day", curves, {
+      xaxis: { days },
+      yaxis: { tickformat: "~%", rangemode: "tozero" },
+      format: percent,
     }),
+    foldedTable(
+      "Shares day by day",
+      days.map((_, at) => at),
+      {
+        Day: (at) => days[at],
+        // The space keeps a value named "Day", or a number, from replacing or reordering columns.
+        ...Object.fromEntries(curves.map(({ name, y }) => [`${name} `, (at) => percent(y[at])])),
+      },
+    ),
   );
 }
 
 function extras({ by }) {
-  return [...Object.entries(by).map(([segment, values]) => (source) => sideBySide(source, segment, values)), trends, overTime];
+  return [
+    ...Object.entries(by).map(
+      ([segment, values]) =>
+        (source) =>
+          sideBySide(source, segment, values),
+    ),
+    trends,
+    overTime,
+  ];
 }
 
 function figures(estimates) {
   const floor = floorShare(estimates);
-  return floor && { label: "Noise floor", value: roughPercent(floor), note: "rarer values cannot be seen" };
+  return (
+    floor && {
+      label: "Noise floor",
+      value: roughPercent(floor),
+      note: "rarer values cannot be seen",
+    }
+  );
 }
 
 export const counted = { figures, main, extras };

@@ -11,11 +11,26 @@ const title = ({ fields }) => fields.join(" × ");
 
 function singles(marginals) {
   const bars = ({ cells }) =>
-    cells.map((cell) => ({ ...cell, label: cell.values[0], value: cell.share, details: [`${percent(cell.share)} (${interval(cell, percent)})`] }));
+    cells.map((cell) => ({
+      ...cell,
+      label: cell.values[0],
+      value: cell.share,
+      details: [`${percent(cell.share)} (${interval(cell, percent)})`],
+    }));
   const all = marginals.flatMap(bars);
   const panel = (marginal) =>
-    element("div", {}, element("h3", {}, title(marginal)), rankedBars(title(marginal), bars(marginal), { most: reachOf(all) }));
-  return card("Each attribute", "Share of active device-days.", barLegend(all), narrowColumns(marginals.map(panel)));
+    element(
+      "div",
+      {},
+      element("h3", {}, title(marginal)),
+      rankedBars(title(marginal), bars(marginal), { most: reachOf(all) }),
+    );
+  return card(
+    "Each attribute",
+    "Share of active device-days.",
+    barLegend(all),
+    narrowColumns(marginals.map(panel)),
+  );
 }
 
 function pair({ fields: [down, across], cells }) {
@@ -25,28 +40,44 @@ function pair({ fields: [down, across], cells }) {
     const cell = cells.find(({ values }) => values[0] === row && values[1] === column);
     const background = `color-mix(in srgb, var(--bar) ${(DEEPEST_SHADE * cell.share) / largest}%, var(--page))`;
     const notes = [interval(cell, percent), cell.truth != null && `truth ${percent(cell.truth)}`];
-    return element("div", { class: "cell", style: { background } }, percent(cell.share), notes.map((note) => note && element("small", {}, note)));
+    return element(
+      "div",
+      { class: "cell", style: { background } },
+      percent(cell.share),
+      notes.map((note) => note && element("small", {}, note)),
+    );
   };
   const grid = table(`${down} by ${across}`, valuesOf(0), {
     [`${down}\u00a0↓ ${across}\u00a0→`]: (row) => row,
-    ...Object.fromEntries(valuesOf(1).map((column) => [`${column} `, (row) => shaded(row, column)])),
+    ...Object.fromEntries(
+      valuesOf(1).map((column) => [`${column} `, (row) => shaded(row, column)]),
+    ),
   });
   grid.classList.add("shaded");
-  return card(`${down} × ${across}`, "Share of active device-days with both values, and its 95% interval.", grid);
+  return card(
+    `${down} × ${across}`,
+    "Share of active device-days with both values, and its 95% interval.",
+    grid,
+  );
 }
 
 function listed(marginal) {
-  return card(title(marginal), null, foldedTable(title(marginal), marginal.cells, {
-    Values: ({ values }) => values.join(", "),
-    Share: ({ share }) => percent(share),
-    "95% interval": (cell) => interval(cell, percent),
-    "True share": marginal.cells[0].truth != null && (({ truth }) => percent(truth)),
-  }));
+  return card(
+    title(marginal),
+    null,
+    foldedTable(title(marginal), marginal.cells, {
+      Values: ({ values }) => values.join(", "),
+      Share: ({ share }) => percent(share),
+      "95% interval": (cell) => interval(cell, percent),
+      "True share": marginal.cells[0].truth != null && (({ truth }) => percent(truth)),
+    }),
+  );
 }
 
 async function main({ tables }, source) {
   const asked = tables.flatMap(({ fields, cells }) =>
-    cells.map(({ values }) => Object.fromEntries(fields.map((field, at) => [field, values[at]]))));
+    cells.map(({ values }) => Object.fromEntries(fields.map((field, at) => [field, values[at]]))),
+  );
   const truth = await source.truth({ cells: asked });
   tables.flatMap(({ cells }) => cells).forEach((cell, at) => (cell.truth = truth?.cells[at]));
   const ofSize = (size) => tables.filter(({ fields }) => fields.length === size);

@@ -5,8 +5,15 @@ import { amount, interval, percent, roughPercent } from "../format.js";
 import { lines, uprightBars } from "../plots.js";
 
 function figures({ mean, quantiles, unit }) {
-  const figure = (label, row) => row && { label, value: `${amount(row.value)} ${unit}`, note: interval(row, amount) };
-  return [figure("Mean", mean), figure("Median", quantiles.find(({ quantile }) => quantile === 0.5))];
+  const figure = (label, row) =>
+    row && { label, value: `${amount(row.value)} ${unit}`, note: interval(row, amount) };
+  return [
+    figure("Mean", mean),
+    figure(
+      "Median",
+      quantiles.find(({ quantile }) => quantile === 0.5),
+    ),
+  ];
 }
 
 async function main({ histogram, quantiles, unit }, source) {
@@ -41,12 +48,16 @@ async function main({ histogram, quantiles, unit }, source) {
     card(
       "Quantiles",
       null,
-      table("Quantiles", quantiles.map((row, at) => ({ ...row, truth: truth?.quantiles[at] })), {
-        Quantile: ({ quantile }) => roughPercent(quantile),
-        Estimate: ({ value }) => amount(value),
-        "95% interval": (row) => interval(row, amount),
-        Truth: truth && ((row) => amount(row.truth)),
-      }),
+      table(
+        "Quantiles",
+        quantiles.map((row, at) => ({ ...row, truth: truth?.quantiles[at] })),
+        {
+          Quantile: ({ quantile }) => roughPercent(quantile),
+          Estimate: ({ value }) => amount(value),
+          "95% interval": (row) => interval(row, amount),
+          Truth: truth && ((row) => amount(row.truth)),
+        },
+      ),
     ),
   );
 }
@@ -58,12 +69,28 @@ async function overTime(source) {
   const days = points.map(({ day }) => day);
   const truth = await source.truth({ days });
   const column = (key) => points.map((point) => point[key]);
-  const mean = { name: "Mean", x: days, y: column("value"), low: column("low"), high: column("high"), truth: truth?.days.map((day) => day.mean[0]) };
+  const mean = {
+    name: "Mean",
+    x: days,
+    y: column("value"),
+    low: column("low"),
+    high: column("high"),
+    truth: truth?.days.map((day) => day.mean[0]),
+  };
   return card(
     "Mean, day by day",
     "With a 95% band.",
-    lines("Mean day by day", [mean], { height: 240, xaxis: { days }, yaxis: { tickformat: ",~r" }, format: amount }),
-    foldedTable("Mean day by day", points, { Day: ({ day }) => day, Mean: ({ value }) => amount(value), "95% interval": (row) => interval(row, amount) }),
+    lines("Mean day by day", [mean], {
+      height: 240,
+      xaxis: { days },
+      yaxis: { tickformat: ",~r" },
+      format: amount,
+    }),
+    foldedTable("Mean day by day", points, {
+      Day: ({ day }) => day,
+      Mean: ({ value }) => amount(value),
+      "95% interval": (row) => interval(row, amount),
+    }),
   );
 }
 
