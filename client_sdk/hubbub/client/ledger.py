@@ -1,7 +1,7 @@
 """What each category has spent, day by day, and what that leaves."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hubbub.client import wrong_clock
 from hubbub.client.events import chance
@@ -32,8 +32,7 @@ class Budget:
     lifetime: Spending
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(NamedTuple):
     """A category's limits on this device, in epsilon units."""
 
     category: str

@@ -1,6 +1,6 @@
 """The kinds of value that a metric can have."""
 
-from pkgutil import resolve_name
+from importlib import import_module
 
 from hubbub.kinds.base import Kind, Listed, Value
 
@@ -11,5 +11,5 @@ KINDS = ("flag", "choice", "emoji", "text", "number", "joint", "vector")
 
 def kind_class(name: str) -> type[Kind]:
     """Imported on demand: an app pays only for the kinds in its plan."""
-    found: type[Kind] = resolve_name(f"hubbub.kinds.{name}:{name.title()}")
+    found: type[Kind] = getattr(import_module(f"{__name__}.{name}"), name.title())
     return found

@@ -1,6 +1,6 @@
 """The device's half of every mechanism."""
 
-from pkgutil import resolve_name
+from importlib import import_module
 
 from hubbub.kinds import Kind
 from hubbub.randomizers.base import Codes, Picks, Randomizer, Reports
@@ -22,5 +22,5 @@ def implementation(kind: Kind, mechanism: str) -> tuple[str, str]:
 
 def randomizer_class(kind: Kind, mechanism: str) -> type[Randomizer]:
     module, stem = implementation(kind, mechanism)
-    found: type[Randomizer] = resolve_name(f"{__name__}.{module}:{stem}Randomizer")
+    found: type[Randomizer] = getattr(import_module(f"{__name__}.{module}"), f"{stem}Randomizer")
     return found

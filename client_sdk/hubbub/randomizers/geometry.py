@@ -3,9 +3,8 @@
 import hashlib
 import itertools
 import math
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +19,7 @@ MAX_POINTS = 1 << 24
 _CLOSE_ENOUGH = 1.005
 
 
-@dataclass(frozen=True)
-class Geometry:
+class Geometry(NamedTuple):
     """The points of a projective space over a prime field, numbered so that shifts keep lines.
 
     The `hyperplane` D has `favoured` of the `points`, and any two of its shifts share `overlap`.
