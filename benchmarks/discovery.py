@@ -36,8 +36,10 @@ RUNS = 5
 SILENT_RUNS = 40
 # By the number of reports: the F1 of the top 100 that Hubbub must reach.
 TARGETS = {100_000: 0.45, MILLION: 0.80}
-# First and further letters at each step, then the rows and buckets of its sketch.
-ACCURATE_PEER, QUICK_PEER = (2, 2, 16, 1024), (2, 1, 16, 1024)
+# First and further letters at each step, then the rows and buckets of its sketch. These were
+# the most accurate and the quickest of the sizes tried.
+ACCURATE_PEER = {100_000: (2, 2, 16, 1024), MILLION: (2, 1, 256, 1024)}
+QUICK_PEER = (2, 1, 16, 1024)
 SFP = 'mechanism = "sfp"'
 
 
@@ -52,7 +54,9 @@ def rows():
         days = [fleet.day(devices, seed) for seed in range(RUNS)]
         ours = [(names(discovery.estimate(question)), truth) for truth, question in days]
         truth, question = days[0]
-        peer = run_peer("pem", *ACCURATE_PEER, words=list(truth), counts=list(truth.values()))
+        peer = run_peer(
+            "pem", *ACCURATE_PEER[devices], words=list(truth), counts=list(truth.values())
+        )
         for top in (32, 100):
             theirs = f1(peer["found"], truth, top)
             work = f"Discovery, {devices:,} reports: F1 of the top {top}"
@@ -64,20 +68,21 @@ def rows():
         "pem", *QUICK_PEER, words=list(truth), counts=[c // 10 for c in truth.values()]
     )
     seconds = cpu_seconds(lambda: discovery.estimate(question))
-    return [
-        *found,
-        comparison("Discovery: search, peer's quickest", quick["seconds"], seconds, "s", 1),
-    ]
+    for name, run, least in (("most accurate", peer, 10), ("quickest", quick, 1)):
+        work = f"Discovery: search, against the peer's {name} sizes"
+        found.append(comparison(work, run["seconds"], seconds, "s", least))
+    return found
 
 
 def accuracy(name, fleet, devices, top, target):
+    # In alphabetical order, so that the list gives no hint of the ranking.
+    dictionary = sorted(filter(None, fleet.values))
     scores, real, covered = [], [], []
     for seed in range(RUNS):
         truth, question = fleet.day(devices, seed)
         result = discovery.estimate(question)
         unaided = discovery.estimate(question, spelling=False)
-        # In alphabetical order, so that the list gives no hint of the ranking.
-        listed = frequencies.estimate(replace(question, candidates=sorted(fleet.values), top=top))
+        listed = frequencies.estimate(replace(question, candidates=dictionary, top=top))
         scores.append([f1(names(each), truth, top) for each in (result, unaided, listed)])
         real += [row.value in truth for row in result.estimates]
         covered += [row.low <= truth[row.value] <= row.high for row in result.estimates]
