@@ -35,7 +35,7 @@ class Hearing:
 
     def evidence(self, proposed: Sequence[bytes]) -> Evidence:
         """[string, level], for the known strings and then the proposed ones."""
-        parts = [
+        parts: list[Evidence] = [
             weight * np.vstack([fit.known_evidence, fit.evidence_for(self._paths(table, proposed))])
             for table, fit, weight in zip(self._tables, self._fits, self._weights, strict=True)
         ]
