@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import timedelta
 
 from playwright.sync_api import expect
@@ -100,6 +101,17 @@ def test_discovered_strings_stay_text_in_pages_and_csv(browser, tmp_path):
 
         cells = {row["value"] for row in csv.DictReader(io.StringIO(tab.download()))}
         assert cells >= {f"'{value}" if value[0] in "=@" else value for value in MARKUP}
+        tab.assert_clean()
+
+
+def test_numbers_are_printed_to_suit_their_range(browser, tmp_path):
+    vast = '[metrics.vast]\ncategory = "c"\nkind = "number"\nmin = 0\nmax = 2e12'
+    plan = parse_plan(plan_text('kind = "number"\nmin = 1000\nmax = 1001', epsilon=8) + vast)
+    with run_servers(plan, tmp_path) as servers, tab_on(browser, servers.aggregator_url) as tab:
+        for name, value, shown in [("m", 1000.25, r"1,000\.2\d"), ("vast", 1.25e12, r"1\.2\d*T")]:
+            servers.upload(name, [value] * 2000)
+            tab.open(f"/metrics/{name}")
+            expect(tab.figure("Mean")).to_contain_text(re.compile(f"^{shown}"))
         tab.assert_clean()
 
 

@@ -43,6 +43,7 @@ function themed({ xaxis, yaxis, margin, ...layout }, colour) {
     gridcolor: colour("line"),
     ticklabelstandoff: 6,
     tickangle: 0,
+    separatethousands: true,
     title: { text: title, standoff: 8, font: { size: 12 } },
     ...given,
   });

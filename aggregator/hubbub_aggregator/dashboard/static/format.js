@@ -8,6 +8,7 @@ export const compact = formatter({ notation: "compact", maximumSignificantDigits
 export const percent = formatter({ style: "percent", maximumSignificantDigits: 3 });
 export const roughly = formatter({ maximumSignificantDigits: 2 });
 export const signed = formatter({ maximumSignificantDigits: 2, signDisplay: "exceptZero" });
+export const fixedPercent = formatter({ style: "percent", minimumFractionDigits: 1 });
 export const roughPercent = formatter({ style: "percent", maximumSignificantDigits: 2 });
 
 /** Three significant digits, or the whole number where that says more. */
@@ -16,6 +17,18 @@ export const amount = formatter({
   maximumFractionDigits: 0,
   roundingPriority: "morePrecision",
 });
+
+/** A format that tells at least 500 values of this range apart, however far from zero it lies. */
+export function measuredBetween(low, high) {
+  const digits = (size) =>
+    Math.min(20, Math.max(0, Math.ceil(Math.log10((500 * size) / (high - low)))));
+  if (high - low < 1e7)
+    return formatter({ maximumFractionDigits: digits(1), signDisplay: "negative" });
+  return formatter({
+    notation: "compact",
+    maximumSignificantDigits: 1 + digits(Math.max(-low, high)),
+  });
+}
 
 const privacyLoss = formatter({
   maximumSignificantDigits: 3,

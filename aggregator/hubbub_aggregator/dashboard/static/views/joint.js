@@ -1,7 +1,7 @@
 // A few attributes together: each alone as bars, and each pair as a shaded table.
 
 import { card, columns, element, foldedTable, narrowColumns, table } from "../dom.js";
-import { interval, percent } from "../format.js";
+import { interval, fixedPercent } from "../format.js";
 import { barLegend, rankedBars, reachOf } from "../plots.js";
 
 // The darkest cell stays light enough for its text to be read.
@@ -15,7 +15,7 @@ function singles(marginals) {
       ...cell,
       label: cell.values[0],
       value: cell.share,
-      details: [`${percent(cell.share)} (${interval(cell, percent)})`],
+      details: [`${fixedPercent(cell.share)} (${interval(cell, fixedPercent)})`],
     }));
   const all = marginals.flatMap(bars);
   const panel = (marginal) =>
@@ -39,11 +39,14 @@ function pair({ fields: [down, across], cells }) {
   const shaded = (row, column) => {
     const cell = cells.find(({ values }) => values[0] === row && values[1] === column);
     const background = `color-mix(in srgb, var(--bar) ${(DEEPEST_SHADE * cell.share) / largest}%, var(--page))`;
-    const notes = [interval(cell, percent), cell.truth != null && `truth ${percent(cell.truth)}`];
+    const notes = [
+      interval(cell, fixedPercent),
+      cell.truth != null && `truth ${fixedPercent(cell.truth)}`,
+    ];
     return element(
       "div",
       { class: "cell", style: { background } },
-      percent(cell.share),
+      fixedPercent(cell.share),
       notes.map((note) => note && element("small", {}, note)),
     );
   };
@@ -67,9 +70,9 @@ function listed(marginal) {
     null,
     foldedTable(title(marginal), marginal.cells, {
       Values: ({ values }) => values.join(", "),
-      Share: ({ share }) => percent(share),
-      "95% interval": (cell) => interval(cell, percent),
-      "True share": marginal.cells[0].truth != null && (({ truth }) => percent(truth)),
+      Share: ({ share }) => fixedPercent(share),
+      "95% interval": (cell) => interval(cell, fixedPercent),
+      "True share": marginal.cells[0].truth != null && (({ truth }) => fixedPercent(truth)),
     }),
   );
 }

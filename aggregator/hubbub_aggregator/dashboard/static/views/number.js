@@ -1,28 +1,29 @@
 // A number: its mean, histogram and quantiles, and the mean day by day.
 
 import { card, foldedTable, table, withAside } from "../dom.js";
-import { amount, interval, percent, roughPercent } from "../format.js";
+import { interval, measuredBetween, percent, roughPercent } from "../format.js";
 import { lines, uprightBars } from "../plots.js";
 
-function figures({ mean, quantiles, unit }) {
+const formatOf = ({ histogram }) => measuredBetween(histogram[0].low, histogram.at(-1).high);
+
+function figures(estimates) {
+  const { mean, quantiles, unit } = estimates;
+  const format = formatOf(estimates);
   const figure = (label, row) =>
-    row && { label, value: `${amount(row.value)} ${unit}`, note: interval(row, amount) };
-  return [
-    figure("Mean", mean),
-    figure(
-      "Median",
-      quantiles.find(({ quantile }) => quantile === 0.5),
-    ),
-  ];
+    row && { label, value: `${format(row.value)} ${unit}`, note: interval(row, format) };
+  const median = quantiles.find(({ quantile }) => quantile === 0.5);
+  return [figure("Mean", mean), figure("Median", median)];
 }
 
-async function main({ histogram, quantiles, unit }, source) {
+async function main(estimates, source) {
+  const { histogram, quantiles, unit } = estimates;
+  const format = formatOf(estimates);
   const truth = await source.truth({
     bins: histogram.map(({ low, high }) => [low, high]),
     quantiles: quantiles.map(({ quantile }) => quantile),
   });
   const bins = histogram.map((bin, at) => {
-    const [range, shares] = [interval(bin, amount), { low: bin.share_low, high: bin.share_high }];
+    const [range, shares] = [interval(bin, format), { low: bin.share_low, high: bin.share_high }];
     return {
       ...shares,
       range,
@@ -33,6 +34,7 @@ async function main({ histogram, quantiles, unit }, source) {
       details: [`${range} ${unit}`, `${percent(bin.share)} (${interval(shares, percent)})`],
     };
   });
+  const ranks = quantiles.map((row, at) => ({ ...row, truth: truth?.quantiles[at] }));
   return withAside(
     card(
       "Distribution",
@@ -48,27 +50,27 @@ async function main({ histogram, quantiles, unit }, source) {
     card(
       "Quantiles",
       null,
-      table(
-        "Quantiles",
-        quantiles.map((row, at) => ({ ...row, truth: truth?.quantiles[at] })),
-        {
-          Quantile: ({ quantile }) => roughPercent(quantile),
-          Estimate: ({ value }) => amount(value),
-          "95% interval": (row) => interval(row, amount),
-          Truth: truth && ((row) => amount(row.truth)),
-        },
-      ),
+      table("Quantiles", ranks, {
+        Quantile: ({ quantile }) => roughPercent(quantile),
+        Estimate: ({ value }) => format(value),
+        "95% interval": (row) => interval(row, format),
+        Truth: truth && ((row) => format(row.truth)),
+      }),
     ),
   );
 }
 
 async function overTime(source) {
   if (source.days.length < 2) return null;
-  const { points } = await source.get("series");
-  if (points.length < 2) return null;
-  const days = points.map(({ day }) => day);
-  const truth = await source.truth({ days });
+  const [{ points }, estimates] = await Promise.all([
+    source.get("series"),
+    source.get("estimates"),
+  ]);
+  if (points.length < 2 || !estimates.enough_data) return null;
+  const format = formatOf(estimates);
   const column = (key) => points.map((point) => point[key]);
+  const days = column("day");
+  const truth = await source.truth({ days });
   const mean = {
     name: "Mean",
     x: days,
@@ -80,16 +82,11 @@ async function overTime(source) {
   return card(
     "Mean, day by day",
     "With a 95% band.",
-    lines("Mean day by day", [mean], {
-      height: 240,
-      xaxis: { days },
-      yaxis: { tickformat: ",~r" },
-      format: amount,
-    }),
+    lines("Mean day by day", [mean], { height: 240, xaxis: { days }, format }),
     foldedTable("Mean day by day", points, {
       Day: ({ day }) => day,
-      Mean: ({ value }) => amount(value),
-      "95% interval": (row) => interval(row, amount),
+      Mean: ({ value }) => format(value),
+      "95% interval": (row) => interval(row, format),
     }),
   );
 }
