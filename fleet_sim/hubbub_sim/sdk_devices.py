@@ -38,7 +38,10 @@ class _Link(httpx.BaseTransport):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         if not self.online:
             raise httpx.ConnectError("the device is offline")
-        return self._network.handle_request(request)
+        response = self._network.handle_request(request)
+        # The device's clock stands still, so it would wait for ever. The pipeline paces retries.
+        response.headers.pop("Retry-After", None)
+        return response
 
 
 class SdkDevice:

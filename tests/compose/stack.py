@@ -16,7 +16,7 @@ import httpx
 from hubbub_aggregator.truth import load_truth
 from tests.support.stand_ins import PROJECT, run
 
-PATIENCE_SECONDS = 900
+PATIENCE_SECONDS = 600
 
 
 def compose_command():

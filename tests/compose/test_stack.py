@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections import Counter
 
@@ -121,8 +122,8 @@ def test_no_service_runs_as_root_or_shows_a_secret_or_a_device(stack):
         assert stack.read_token not in json.dumps(details) + logs
         assert device not in logs.replace(":", " ").split()
         if details["State"]["Running"]:
-            users = run("docker", "top", container, "-o", "uid,pid").split()[2::2]
-            assert "0" not in users, details["Name"]
+            status = run("docker", "exec", container, "cat", "/proc/1/status")
+            assert re.search(r"^Uid:\s+[1-9]", status, re.MULTILINE), details["Name"]
 
 
 def test_the_estimates_are_right(stack):

@@ -2,10 +2,11 @@
 
 import datetime
 
+import httpx
 import pytest
 
 from hubbub.plan import parse_plan
-from hubbub.testing import ManualClock
+from hubbub.testing import FakeCollector, ManualClock
 from hubbub_aggregator.truth import load_truth
 from hubbub_sim.dishonesty import Attack
 from hubbub_sim.fleet import Fleet
@@ -61,6 +62,19 @@ def test_sdk_devices_alone_report_what_the_truth_says():
     assert 120 <= outcome.sdk.reports == score.reports <= 150
     for figure in (score.active, *score.figures):
         assert figure.estimate == pytest.approx(figure.truth, abs=1.5)
+
+
+def test_sdk_devices_outlast_a_collector_that_asks_them_to_wait(monkeypatch, caplog):
+    refusals = [httpx.Response(503, headers={"Retry-After": "1"}) for _ in range(2)]
+    accept = FakeCollector.handle_request
+    monkeypatch.setattr(
+        FakeCollector,
+        "handle_request",
+        lambda self, request: refusals.pop() if refusals else accept(self, request),
+    )
+    outcome = simulated(plan_text(FRUIT), 2, sdk_devices=2, offline_share=0)
+    assert outcome.sdk.reports == outcome.metrics[0].reports == 2
+    assert caplog.text.count("Trying again") == 1
 
 
 def test_a_trend_starts_mid_week_and_locales_differ(tmp_path):
