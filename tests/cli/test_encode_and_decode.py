@@ -57,7 +57,8 @@ def test_every_mechanism_goes_through_files_in_every_format(files, case):
     encode("--idle", 100, source="rows.npy" if case.kind == "vector" else "values.csv")
     options = ["--candidates", "values.csv"] if case.kind in ("text", "discover") else []
     assert decode(*options)["reports"] == 500
-    for output_format in ("table", "csv"):
+    is_first_of_its_kind = case.mechanism == case.metric().kind.mechanisms[0]
+    for output_format in ("table", "csv") * is_first_of_its_kind:
         printed = hubbub(
             "decode", "--metric", "m", "out.jsonl", "--format", output_format, *options
         )

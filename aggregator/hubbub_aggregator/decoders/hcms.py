@@ -1,9 +1,8 @@
 """Decodes the Hadamard Count Mean Sketch."""
 
-import numpy as np
-
 from hubbub.randomizers.hashing import HashFamily
 from hubbub.randomizers.hcms import HcmsRandomizer
+from hubbub.randomizers.rotation import hadamard
 from hubbub_aggregator.counters import Counters
 from hubbub_aggregator.decoders.base import IntegerDecoder
 from hubbub_aggregator.decoders.frequency import Floats
@@ -21,7 +20,7 @@ class HcmsDecoder(IntegerDecoder[HcmsRandomizer], HashedDecoder[HcmsRandomizer])
 
     def bucket_counts(self, counters: Counters, rows: range) -> Floats:
         block = row_block(counters, rows, 2 * self.family.buckets)
-        return _hadamard_transform(block[:, ::2] - block[:, 1::2]) * self._gain
+        return hadamard(block[:, ::2] - block[:, 1::2]) * self._gain
 
     @property
     def rare_variance(self) -> float:
@@ -30,18 +29,3 @@ class HcmsDecoder(IntegerDecoder[HcmsRandomizer], HashedDecoder[HcmsRandomizer])
     @property
     def slope(self) -> float:
         return -1.0
-
-
-def _hadamard_transform(rows: Floats) -> Floats:
-    """Each row's transform, as a Kronecker product of small matrices, which BLAS multiplies."""
-    shape = rows.shape
-    done = 1
-    while done < shape[1]:
-        side = min(32, shape[1] // done)
-        indices = np.arange(side)
-        matrix = 1.0 - 2 * (np.bitwise_count(indices[:, np.newaxis] & indices) & 1)
-        rows = (
-            rows.reshape(-1, side) @ matrix if done == 1 else matrix @ rows.reshape(-1, side, done)
-        )
-        done *= side
-    return rows.reshape(shape)

@@ -120,7 +120,8 @@ class Fit:
         spreads = [
             weighted.take(row[:, None] ^ tags).sum(0).var() for row in self._table.cells(codes)
         ]
-        return np.maximum(np.array(spreads, np.float64) - self.variance, 0)
+        excess: Floats = np.maximum(np.array(spreads) - self.variance, 0)
+        return excess
 
     def evidence_for(self, codes: Codes) -> Evidence:
         """[string, level], for strings outside the fit."""
@@ -136,7 +137,8 @@ class Fit:
 
     def _weight(self, loads: Floats) -> Floats:
         """A bucket is as noisy as it is full: it is chance how many holders chose that level."""
-        return self._quiet / (self._quiet + (1 + self._table.support.slope) * loads.clip(0))
+        noise: Floats = self._quiet + (1 + self._table.support.slope) * loads.clip(0)
+        return self._quiet / noise
 
     def _solve(self, places: sparse.csr_array, observed: Floats) -> tuple[Floats, Floats]:
         """The counts, and their variances as multiples of a lone rare string's."""

@@ -55,10 +55,10 @@ class Vector(Kind):
             nothing = np.full(self.size, np.nan)
             values = [nothing if value is None else value for value in values]
         rows = np.reshape(values, (len(values), self.size))
-        idle = ~np.isfinite(rows).all(axis=1)
+        idle = np.asarray(~np.isfinite(rows).all(axis=1))
         rows = clipped(np.where(idle[:, None], 0, rows) if idle.any() else rows, self.clip)
         rows /= self.clip
-        return rows, np.asarray(idle)
+        return rows, idle
 
 
 def clipped(vectors: NDArray[Any], clip: float) -> NDArray[np.float64]:

@@ -36,7 +36,7 @@ class GridRandomizer(IntegerRandomizer):
 
     def encode(self, values: Sequence[float | None]) -> Codes:
         levels = self.levels(np.array(values, np.float64)).clip(0, self.steps)
-        return np.nan_to_num(levels, nan=NOTHING).astype(np.int64)
+        return np.array(np.nan_to_num(levels, nan=NOTHING), np.int64)
 
     @abstractmethod
     def chance_below(self, codes: Integers, outputs: Integers) -> NDArray[np.float64]:

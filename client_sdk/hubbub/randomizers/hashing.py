@@ -33,7 +33,8 @@ class HashFamily:
 
     @cached_property
     def _multipliers(self) -> Keys:
-        return np.frombuffer(hashlib.shake_128(self._seed).digest(8 * self.rows), "<u8") | 1
+        odd: Keys = np.frombuffer(hashlib.shake_128(self._seed).digest(8 * self.rows), "<u8") | 1
+        return odd
 
     def keys(self, values: Sequence[str | None]) -> Keys:
         """A value's key is the first 8 bytes of SHA-256(seed, UTF-8 value); "nothing" has 0."""

@@ -55,4 +55,5 @@ class HcmsRandomizer(IntegerRandomizer):
     def _sign(self, codes: Codes, cells: NDArray[np.int64]) -> Integers:
         # A bucket has no bits beyond the column's, so the row in `cells` drops out of the AND.
         buckets = self.family.bucket(codes, cells // self.family.buckets)
-        return np.bitwise_count(cells & buckets) & 1
+        parities: Integers = np.bitwise_count(cells & buckets) & 1
+        return parities

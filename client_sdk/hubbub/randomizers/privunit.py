@@ -74,7 +74,8 @@ class PrivunitRandomizer(IntegerRandomizer):
         seeds = entropy.below(SEEDS, count)
         favoured = self._favoured(codes, seeds)
         favourites = favoured[np.arange(count), entropy.below(self.boost.favoured, count)]
-        return np.minimum(self.boost.draw(favourites, entropy), self.idle_choice) * SEEDS + seeds
+        choices: Integers = np.minimum(self.boost.draw(favourites, entropy), self.idle_choice)
+        return choices * SEEDS + seeds
 
     def log_probability(self, codes: Codes, pick: int, reports: Reports) -> NDArray[np.float64]:
         choices, seeds = self.choices_and_seeds(reports)
@@ -97,7 +98,8 @@ class PrivunitRandomizer(IntegerRandomizer):
         higher = (rows >> 3).astype(np.uint16) & np.arange(self.directions // 8, dtype=np.uint16)
         inverted = (np.bitwise_count(higher) ^ choices[:, None].astype(np.uint8)) & 1
         bits: NDArray[np.uint8] = sign_bits(seeds.tolist(), self.directions) ^ first
-        return bits ^ inverted * np.uint8(0xFF)
+        bits ^= inverted * np.uint8(0xFF)
+        return bits
 
     def _favoured(self, codes: Codes, seeds: Integers) -> NDArray[np.int64]:
         """A row of different choices for each seed."""

@@ -121,7 +121,7 @@ class RapporRandomizer(bits.RowRandomizer):
         return filters ^ bits.noise(self.flip, len(filters), self.length, entropy)
 
     def instantaneous(self, vectors: bits.Bits, entropy: Entropy) -> bits.Bits:
-        if (self.p, self.q) == (0, 1):
+        if self.p == 0 and self.q == 1:
             return vectors
         for_ones = bits.noise(self.q, len(vectors), self.length, entropy)
         for_zeros = bits.noise(self.p, len(vectors), self.length, entropy)

@@ -24,16 +24,22 @@ def signs(seeds: Iterable[int], length: int) -> NDArray[np.int8]:
 def hadamard(rows: NDArray[Float]) -> NDArray[Float]:
     """Each row times the matrix of (−1)^popcount(i & j), whose side is a power of two.
 
-    That matrix is the Kronecker product of two small ones, so two matrix products do it.
+    That matrix is a Kronecker product of small ones, which BLAS multiplies.
     """
-    bits = rows.shape[1].bit_length() - 1
-    outer, inner = _matrix(bits // 2), _matrix(bits - bits // 2)
-    halfway = (rows.reshape(-1, len(inner)) @ inner).reshape(len(rows), len(outer), len(inner))
-    transformed: NDArray[Float] = (outer @ halfway).reshape(rows.shape)
-    return transformed
+    length = rows.shape[1]
+    result: NDArray[Any] = rows
+    done = 1
+    while done < length:
+        side = min(32, length // done)
+        if done == 1:
+            result = result.reshape(-1, side) @ _matrix(side)
+        else:
+            result = _matrix(side) @ result.reshape(-1, side, done)
+        done *= side
+    return result.reshape(rows.shape)
 
 
 @cache
-def _matrix(bits: int) -> NDArray[np.float32]:
-    indexes = np.arange(1 << bits)
-    return 1 - 2 * (np.bitwise_count(indexes[:, None] & indexes) & 1).astype(np.float32)
+def _matrix(side: int) -> NDArray[np.float32]:
+    indexes = np.arange(side)
+    return np.array(1.0 - 2 * (np.bitwise_count(indexes[:, None] & indexes) & 1), np.float32)

@@ -95,7 +95,8 @@ class TreeCode:
 
     def _keys(self, purpose: str, count: int) -> Sums:
         noise = hashlib.shake_128(f"{purpose} {self.seed}".encode()).digest(8 * count)
-        return np.frombuffer(noise, "<u8") | 1
+        keys: Sums = np.frombuffer(noise, "<u8") | 1
+        return keys
 
     def sums_and_tags(self, spelled: NDArray[np.uint8], lengths: Lengths) -> tuple[Sums, Tags]:
         """[string, j]: the sum of its first j bytes. And each string's tag."""

@@ -5,6 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SEPARATORS = (",", ";", "\t", "|")
 # In a one-column file, a header's name further down than this is just one of the values.
@@ -44,7 +48,7 @@ def split(line: str, separator: str | None) -> list[str]:
     return [text]
 
 
-def rows(lines: Iterable[str], separator: str, *, strict: bool = False) -> "csv.Reader":
+def rows(lines: Iterable[str], separator: str, *, strict: bool = False) -> "Reader":
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 

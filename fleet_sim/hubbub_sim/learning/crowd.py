@@ -1,6 +1,7 @@
 """A round's devices in batches, on the very randomizer that the SDK uses."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,8 @@ class Batch:
         """The devices' reports, and what the baselines would have been given instead."""
         examples = self.task.draw(self.devices, generator(self.seed))
         randomizer = self.definition.randomizer
-        codes = randomizer.encode(self.task.gradients(self.weights, examples))
+        # A vector's randomizer takes a whole matrix for a list of values.
+        gradients: Any = self.task.gradients(self.weights, examples)
+        codes = randomizer.encode(gradients)
         reports = randomizer.randomize(codes, np.arange(self.devices), Entropy.stream(self.seed))
         return reports.tobytes(), Lesson.of(self.task, self.central_weights, examples)
