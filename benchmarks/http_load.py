@@ -20,6 +20,8 @@ from benchmarks.harness import ONE_THREAD, ROOT
 # When a sender in a flood gives up.
 CONNECT_SECONDS = 0.9
 ANSWER_SECONDS = 10
+# A flood holds back rather than use up its own process's files.
+MAX_OPEN_REQUESTS = 8000
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,7 @@ def saturate(target, next_request, senders, seconds, *, keep_alive=True):
 def flood(target, next_request, rate, seconds):
     """Start `rate` requests a second, each on a new connection, however few are answered."""
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 1 << 16), most_files))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (MAX_OPEN_REQUESTS + 1024, most_files))
 
     async def attempt(statuses):
         status = None
@@ -164,7 +166,7 @@ def flood(target, next_request, rate, seconds):
         began, started = time.monotonic(), 0
         async with asyncio.TaskGroup() as attempts:
             while (elapsed := time.monotonic() - began) < seconds:
-                while started < elapsed * rate:
+                while started < min(elapsed * rate, statuses.total() + MAX_OPEN_REQUESTS):
                     attempts.create_task(attempt(statuses))
                     started += 1
                 await asyncio.sleep(0.005)

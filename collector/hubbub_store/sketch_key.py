@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from datetime import date
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Row, Table, and_, bindparam
@@ -33,4 +34,9 @@ class SketchKey(NamedTuple):
 
 def segment_text(segment: Mapping[str, str]) -> str:
     """One spelling for each segment, so that equal segments share a sketch."""
-    return json.dumps(dict(segment), sort_keys=True, separators=(",", ":"))
+    return _spelled(tuple(segment.items()))
+
+
+@lru_cache(maxsize=4096)
+def _spelled(labels: tuple[tuple[str, str], ...]) -> str:
+    return json.dumps(dict(labels), sort_keys=True, separators=(",", ":"))

@@ -15,7 +15,7 @@ from hubbub_store.serving.tokens import has_token
 # Room for an envelope's other fields, and for a report of an older, wider definition.
 MIN_ANONYMOUS_BYTES = 64 << 10
 # Bulk bodies being read or committed. Each is held about three times: text, reports and row.
-MAX_BULK_BYTES_IN_HAND = 4 * MAX_ENVELOPE_BYTES
+MAX_BULK_BYTES_IN_HAND = 2 * MAX_ENVELOPE_BYTES
 
 _NEEDS_TOKEN = "More than one report needs the relay token, as `Authorization: Bearer ...`."
 

@@ -1,8 +1,8 @@
 """A limit on each sender's address, kept in memory and nowhere else."""
 
-import ipaddress
 import logging
 import math
+import socket
 import time
 from collections import OrderedDict
 from collections.abc import Callable
@@ -18,6 +18,7 @@ DEFAULT_PER_HOUR = 600
 # About 15 MB. Past it, the address that has been quiet longest is forgotten.
 MAX_ADDRESSES = 100_000
 _HOUR = 3600.0
+_IPV4_IN_IPV6 = bytes(10) + b"\xff\xff"
 
 
 class RateLimiter:
@@ -31,7 +32,7 @@ class RateLimiter:
         self._per_hour = DEFAULT_PER_HOUR if per_hour is None else per_hour
         self._clock = clock
         # For each sender, when its allowance will be whole again.
-        self._whole_at: OrderedDict[int, float] = OrderedDict()
+        self._whole_at: OrderedDict[bytes, float] = OrderedDict()
         self._warned_of_proxy = False
 
     def admit(self, request: Request) -> None:
@@ -60,12 +61,10 @@ class RateLimiter:
             )
 
 
-def _sender(host: str) -> int:
-    """A number for an IPv4 address or an IPv6 /64, since one subscriber holds a whole /64."""
+def _sender(host: str) -> bytes:
+    """An IPv4 address or an IPv6 /64, since one subscriber holds a whole /64."""
     try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return -1
-    if isinstance(address, ipaddress.IPv4Address):
-        return int(address)
-    return int(address.ipv4_mapped) if address.ipv4_mapped else int(address) >> 64 << 64
+        packed = socket.inet_pton(socket.AF_INET6 if ":" in host else socket.AF_INET, host)
+    except (OSError, ValueError):
+        return b""
+    return packed.removeprefix(_IPV4_IN_IPV6)[:8]

@@ -25,6 +25,8 @@ DRAIN_SECONDS = 8
 KEEP_ALIVE_SECONDS = 75
 # Past this many open connections, uvicorn answers 503 by itself. It bounds the bodies being read.
 MAX_CONNECTIONS = 10_000
+# More than a commit group's requests hold, so that most are gone before a collection visits them.
+YOUNG_OBJECTS = 50_000
 
 
 def serve(
@@ -37,6 +39,7 @@ def serve(
         _allow_open_files(2 * MAX_CONNECTIONS)
         # What start-up made lives for ever, and walking through it stalls requests.
         gc.freeze()
+        gc.set_threshold(YOUNG_OBJECTS)
         # Once drained, uvicorn raises the signal again for the handler that it found in place.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, server.handle_exit)
