@@ -53,7 +53,7 @@ def stack(tmp_path_factory):
         stack.compose("up", "--detach", "--build")
         yield stack
     finally:
-        stack.compose(*PROFILES, "down", "--volumes", "--timeout=0")
+        stack.compose(*PROFILES, "down", "--volumes", "--remove-orphans", "--timeout=0")
 
 
 def counted_and_sent(stack):

@@ -82,6 +82,18 @@ def test_a_living_fleet_keeps_pace_with_the_clock_across_midnight(servers, monke
         assert_near_truth(simulation.outcome(top=1).metrics[0])
 
 
+def test_a_stop_during_an_upload_leaves_its_reports_in_the_truth(servers, monkeypatch):
+    with pipeline_to(servers) as pipeline:
+        upload = pipeline.transport.handle_request
+        monkeypatch.setattr(
+            pipeline.transport, "handle_request", lambda post: pipeline.stop.set() or upload(post)
+        )
+        simulation = Simulation(Fleet(PLAN, 4000), pipeline, 2, clock=servers.clock)
+        simulation.live()
+        (score,) = simulation.outcome().metrics
+    assert 0 < score.sent == score.reports
+
+
 @pytest.mark.parametrize(
     ("text", "days", "changes", "cause"),
     [

@@ -156,7 +156,8 @@ class RemotePipeline(Pipeline):
         verdict = self._uploader.send(url, request, UPLOAD_TIMEOUT_SECONDS, time.time())
         if verdict.outcome == "refused":
             raise HubbubError(f"{url}: {verdict.problem}")
-        self.pause(min(verdict.retry_after, self.patience))
+        if verdict.retry_after:
+            self.pause(min(verdict.retry_after, self.patience))
         return verdict.problem
 
     def _ask(self, path: str, body: object = None) -> dict[str, Any]:
