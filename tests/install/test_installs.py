@@ -24,7 +24,8 @@ def output(*command, cwd):
 
 def location(source, folder):
     if source == "git":
-        return f"git+{ROOT.as_uri()}"
+        # The pip that comes with Python 3.11 takes a URL without a host for a path.
+        return "git+" + ROOT.as_uri().replace("file://", "file://localhost")
     output("git", "clone", ROOT, "clone", cwd=folder)
     # By way of a source archive, so that this is complete too.
     output(sys.executable, "-m", "build", "--outdir", "dist", "clone", cwd=folder)
