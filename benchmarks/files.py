@@ -20,7 +20,7 @@ LABELS = np.array(Emoji().labels)
 
 
 def write_values(path, count):
-    chances = english("emoji")[: len(LABELS)]
+    chances = np.sort(english("emoji"))[::-1][: len(LABELS)]
     picks = np.random.default_rng(0).choice(len(LABELS), count, p=chances / chances.sum())
     path.write_text("\n".join(LABELS[picks].tolist()), "utf-8")
 

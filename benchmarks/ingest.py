@@ -143,14 +143,14 @@ def comparisons(meter, name):
 
 @contextmanager
 def throttled(target):
-    """Let the process run for a fifteenth of the time, and list its sizes meanwhile."""
+    """Let the process run for a twentieth of the time, and list its sizes meanwhile."""
     sizes, done = [], threading.Event()
 
     def cycle():
         while not done.wait(0.02):
             sizes.append(target.megabytes())
             target.process.suspend()
-            time.sleep(0.28)
+            time.sleep(0.38)
             target.process.resume()
 
     thread = threading.Thread(target=cycle)
