@@ -8,7 +8,7 @@ rate is the best of three runs. "A CPU second" is the server process's own, and 
 PostgreSQL's. Afterwards, the reports in the store must equal those acknowledged.
 
 For overload, requests start at the collector's full measured rate, each on a connection of its own
-and whether or not others were answered, while the collector runs for 20 ms in every 300.
+and whether or not others were answered, while the collector runs for 20 ms in every 400.
 """
 
 import itertools

@@ -70,7 +70,8 @@ def row(workload, browser):
     fleets = []
     for devices in FLEETS:
         with tempfile.TemporaryDirectory() as folder:
-            fleets.append(measure(workload, devices // workload.thinning, Path(folder), browser))
+            fleet = min(devices, workload.most_devices)
+            fleets.append(measure(workload, fleet, Path(folder), browser))
     cells = {step: " / ".join(f"{each[step]:.1f}" for each in fleets) for step in fleets[0]}
     cells["SDK"] = f"{min(each['SDK'] for each in fleets):.3f}"
     print(workload.name, *cells.values(), sep=" | ", file=sys.stderr)

@@ -21,8 +21,8 @@ class Workload:
     epsilon: float = 4
     # The length of values.txt, for a choice that reads it.
     listed: int = 0
-    # A row of this workload counts for so many devices, which keeps its file a fair size.
-    thinning: int = 1
+    # The simulator holds a file of vectors in memory, and limits its size.
+    most_devices: int = 10**9
 
     def write_plan(self, folder):
         (folder / "values.txt").write_text("".join(f"v{n}\n" for n in range(self.listed)))
@@ -72,6 +72,6 @@ WORKLOADS = [
     Workload("choice of 2, auto", _LISTED, listed=2),
     Workload("choice of 1,000,000, auto", _LISTED, listed=1_000_000),
     Workload(
-        "vector of 1,000, auto, a tenth the devices", 'kind = "vector"\nsize = 1000', 4, 0, 10
+        "vector of 1,000, up to 30,000 devices", 'kind = "vector"\nsize = 1000', most_devices=30_000
     ),
 ]
