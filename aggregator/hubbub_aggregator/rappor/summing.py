@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from hubbub.tables import Table, open_table
-from hubbub.tables.reading import Record, lines_in
+from hubbub.tables.reading import Record, line_numbers
 from hubbub_aggregator.decoders.bit_counting import count_bits
 from hubbub_aggregator.rappor.files import BitCounts
 from hubbub_aggregator.rappor.numerals import read_number
@@ -43,15 +43,14 @@ class _Summer:
                 return self._sum(records)
         return self._sum(list(self._tidied(line, records)))
 
-    def _tidied(self, line: int, records: Sequence[Record]) -> Iterator[list[str]]:
-        for record in records:
+    def _tidied(self, first: int, records: Sequence[Record]) -> Iterator[list[str]]:
+        for record, line in zip(records, line_numbers(first, records), strict=False):
             try:
                 if cells := self._table.cells(record):
                     self._check([cells])
                     yield cells
             except ValueError as error:
                 raise self._table.error(line, str(error)) from None
-            line += lines_in(record)
 
     def _check(self, rows: Rows) -> tuple[list[int], bytes]:
         """The rows' cohorts, and all their bits as the characters 0 and 1."""

@@ -56,7 +56,7 @@ class Table:
             try:
                 records.extend(map(tuple, islice(reader, _BATCH)))
             except csv.Error as error:
-                line += sum(map(lines_in, records))
+                line += sum(map(_lines_in, records))
                 raise self.error(line, f"check the quotes in this row ({error})") from None
             if not records:
                 return
@@ -101,10 +101,10 @@ def line_numbers(first: int, records: Sequence[Record]) -> Iterator[int]:
     """The line on which each record of a batch starts, and then the next."""
     if isinstance(records[0], str) or "\n" not in "".join(map("".join, records)):
         return count(first)
-    return accumulate(map(lines_in, records), initial=first)
+    return accumulate(map(_lines_in, records), initial=first)
 
 
-def lines_in(record: Record) -> int:
+def _lines_in(record: Record) -> int:
     return 1 if isinstance(record, str) else 1 + "".join(record).count("\n")
 
 
