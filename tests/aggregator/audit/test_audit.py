@@ -27,7 +27,8 @@ def finding_for(metric, randomizer=None, samples=4000):
     ids=str,
 )
 def test_every_mechanism_spends_its_epsilon_and_no_more(case, epsilon):
-    finding = finding_for(case.metric(epsilon), samples=1000)
+    # Far fewer samples would pass a sampler that adds half the noise of its law.
+    finding = finding_for(case.metric(epsilon), samples=20_000)
     assert finding.problem is None
     assert 0.99 * epsilon <= finding.exact <= epsilon + 1e-9
 
